@@ -1,0 +1,1 @@
+//! Routes and tokens; puts the server together

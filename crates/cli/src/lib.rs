@@ -1,0 +1,1 @@
+//! The Shiponce command line, server and agent interface

@@ -1,0 +1,45 @@
+//! Reading objects back, from wherever they rest.
+
+use std::collections::HashMap;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use shiponce_protocol::{Conflict, Hash, Result, SnapshotId};
+
+use crate::{ChunkList, File, Folder, Snapshot, Tree};
+
+/// A place that holds objects.
+#[async_trait]
+pub trait Source: Send + Sync {
+    /// The bytes of each object, in the order asked. One that is absent is `missing_content`.
+    async fn read(&self, hashes: &[Hash]) -> Result<Vec<Bytes>>;
+
+    async fn read_one(&self, hash: Hash) -> Result<Bytes> {
+        Ok(self.read(&[hash]).await?.remove(0))
+    }
+
+    async fn snapshot(&self, id: SnapshotId) -> Result<Snapshot> {
+        Snapshot::decode(&self.read_one(id).await?)
+    }
+
+    async fn tree(&self, folder: Folder) -> Result<Tree> {
+        Tree::decode(&self.read_one(folder.hash).await?)
+    }
+
+    /// The chunks that make up a file, in order.
+    async fn chunks(&self, file: File) -> Result<Vec<Hash>> {
+        if file.is_chunked() {
+            Ok(ChunkList::decode(&self.read_one(file.hash).await?)?.chunks)
+        } else {
+            Ok(vec![file.hash])
+        }
+    }
+}
+
+#[async_trait]
+impl Source for HashMap<Hash, Bytes> {
+    async fn read(&self, hashes: &[Hash]) -> Result<Vec<Bytes>> {
+        let found = hashes.iter().map(|hash| self.get(hash).cloned());
+        found.collect::<Option<_>>().ok_or_else(|| Conflict::MissingContent.problem())
+    }
+}

@@ -1,0 +1,54 @@
+//! Build logs, and the events of the stream that carries them.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+use utoipa::ToSchema;
+
+use crate::{App, Deployment, Millis};
+
+/// The name of the stream's last event, whose data is a [`LogEnd`].
+/// Every other event is unnamed, and holds one [`LogLine`].
+pub const LOG_END_EVENT: &str = "end";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ToSchema, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum LineKind {
+    /// Printed by the build.
+    Output,
+    /// A step begins, and the one before it ends. The text is its name.
+    Step,
+    /// Said by the server.
+    Note,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ToSchema, TS)]
+pub struct LogLine {
+    /// Counts from 1 in each deployment, with no gaps.
+    pub number: u64,
+    pub at: Millis,
+    pub kind: LineKind,
+    /// Without its line ending. It may hold ANSI escapes and carriage returns.
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct LogEnd {
+    #[serde(flatten)]
+    pub deployment: Deployment,
+    pub app: App,
+}
+
+/// What a container app has printed lately.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct RuntimeLog {
+    pub lines: Vec<RuntimeLine>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema, TS)]
+pub struct RuntimeLine {
+    /// Names this place in the log. Pass it as `after` to get the lines that follow.
+    pub cursor: String,
+    pub at: Millis,
+    pub text: String,
+}

@@ -1,0 +1,1 @@
+//! Claims, deployments, logs and stored packs

@@ -1,0 +1,1 @@
+//! The whole product: real binaries, real windows
