@@ -32,6 +32,20 @@ pub struct LogLine {
     pub text: String,
 }
 
+/// Splits lines into runs of about 64 KiB, each of which is stored as one row.
+pub fn log_chunks(mut lines: &[LogLine]) -> impl Iterator<Item = &[LogLine]> {
+    std::iter::from_fn(move || {
+        let mut size = 0;
+        let fits = |line: &&LogLine| {
+            let before = size;
+            size += 16 + line.text.len();
+            before < 64 << 10
+        };
+        let count = lines.iter().take_while(fits).count();
+        lines.split_off(..count).filter(|chunk| !chunk.is_empty())
+    })
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct LogEnd {
     #[serde(flatten)]

@@ -106,6 +106,14 @@ pub struct SwitchRequest {
     pub envelope: Envelope,
 }
 
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct WithdrawRequest {
+    pub target: Target,
+    #[serde(flatten)]
+    pub envelope: Envelope,
+}
+
 /// The answer to withdrawing a press.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Withdrawal {

@@ -100,6 +100,22 @@ impl Problem {
         }
     }
 
+    pub fn canceled(by: &crate::Actor) -> Self {
+        Self::new(
+            Code::Canceled,
+            format!("Canceled by {by}"),
+            "What is live has not changed. Publish again when you are ready",
+        )
+    }
+
+    pub fn newer_data(file: impl std::fmt::Display) -> Self {
+        Self::new(
+            Code::NewerData,
+            format!("{file} was written by a newer Shiponce than this one, {}", crate::VERSION),
+            "Install the newer release. The data has not been touched",
+        )
+    }
+
     pub fn disk_full(action: impl std::fmt::Display) -> Self {
         Self::new(
             Code::DiskFull,

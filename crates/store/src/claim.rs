@@ -1,0 +1,220 @@
+//! What the holder of a claim can do. Each write is fenced.
+
+use std::{collections::BTreeMap, time::Duration};
+
+use shiponce_protocol::{
+    Action, Actor, AppId, DeploymentId, Intent, LogLine, Problem, Slug, SnapshotId, Status, Target,
+};
+use uuid::Uuid;
+
+use crate::{
+    Change, Served, Store, apps,
+    database::{Json, Mode, Transaction, values},
+    deployments, logs,
+};
+
+/// The right to run one deployment. Only the conditional write makes one.
+pub struct Claim {
+    pub job: Job,
+    store: Store,
+}
+
+/// What is to be done, as it stood when the claim was taken. It has no `Debug`: it holds secrets.
+#[derive(Clone)]
+pub struct Job {
+    pub app: AppId,
+    pub slug: Slug,
+    pub deployment: DeploymentId,
+    pub intent: Intent,
+    /// For a rollback or promotion, that of the deployment which it brings back.
+    pub snapshot: Option<SnapshotId>,
+    /// What the deployment that is brought back served.
+    pub restores: Option<Served>,
+    pub live: Option<(DeploymentId, Served)>,
+    /// Only those that are allowed for the target.
+    pub variables: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ClaimError {
+    #[error("the claim is no longer held")]
+    Lost,
+    #[error("canceled by {0}")]
+    Canceled(Actor),
+    #[error(transparent)]
+    Store(#[from] Problem),
+}
+
+impl Claim {
+    pub(crate) fn new(store: Store, job: Job) -> Self {
+        store.0.held.insert(job.deployment);
+        Self { job, store }
+    }
+
+    /// How long one beat keeps the claim. `None` where no other server can take it.
+    pub fn lease(&self) -> Option<Duration> {
+        (!self.store.0.driver.has_one_server()).then_some(self.store.0.config.dead_after)
+    }
+
+    pub async fn beat(&self) -> Result<(), ClaimError> {
+        self.fenced(Mode::WriteLazily, |_, _, _| Ok(())).await
+    }
+
+    /// The caller numbers the lines. Writing the same lines again does no harm.
+    pub async fn append_log(&self, lines: &[LogLine]) -> Result<(), ClaimError> {
+        let chunks = logs::encode(lines);
+        self.fenced(Mode::WriteLazily, move |tx, _, id| Ok(logs::append(tx, id, chunks)?)).await
+    }
+
+    /// Resolves once somebody asks for a cancel.
+    pub async fn canceled(&self) -> Actor {
+        let id = self.job.deployment;
+        let mut changes = self.store.changes();
+        loop {
+            let asked = self.store.transact(Mode::Read, move |tx| deployments::get(tx, id)).await;
+            match asked.map(|record| record.canceled_by) {
+                Ok(Some(actor)) => return actor,
+                Ok(None) => {
+                    while changes.recv().await.is_ok_and(|change| change != Change::Log(id)) {}
+                    // One read covers all that has piled up.
+                    changes = changes.resubscribe();
+                }
+                Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
+            }
+        }
+    }
+
+    /// From now until a deployment succeeds, nothing counts as up to date: a release command that
+    /// fails or is cut short leaves the other host in a state that we don't know.
+    pub async fn begin_release(&self) -> Result<(), ClaimError> {
+        self.fenced(Mode::Write, |tx, app, id| {
+            refuse_if_canceled(tx, id)?;
+            tx.execute("UPDATE apps SET live_in_doubt = 1 WHERE id = ?1", &values![app])?;
+            Ok(())
+        })
+        .await
+    }
+
+    /// Swaps what is live, or makes a preview ready, and frees the claim.
+    pub async fn go_live(&self, served: &Served) -> Result<(), ClaimError> {
+        let (intent, served) = (self.job.intent, served.clone());
+        self.fenced(Mode::Write, move |tx, app, id| {
+            refuse_if_canceled(tx, id)?;
+            tx.changes_routes();
+            match intent.target() {
+                Target::Live => swap_live(tx, app, id, intent.action())?,
+                Target::Preview => open_preview(tx, app, id, &served)?,
+            }
+            tx.execute(
+                "UPDATE deployments SET served = ?2 WHERE id = ?1",
+                &values![id, Json(served)],
+            )?;
+            Ok(close(tx, app, id, Status::Ready, None)?)
+        })
+        .await
+    }
+
+    /// Ends the deployment without success, and frees the claim.
+    pub async fn end(&self, status: Status, problem: &Problem) -> Result<(), ClaimError> {
+        let problem = problem.clone();
+        self.fenced(Mode::Write, move |tx, app, id| Ok(close(tx, app, id, status, Some(problem))?))
+            .await
+    }
+
+    async fn fenced(
+        &self,
+        mode: Mode,
+        work: impl FnOnce(&mut Transaction, AppId, DeploymentId) -> Result<(), ClaimError>
+        + Send
+        + 'static,
+    ) -> Result<(), ClaimError> {
+        let Job { app, deployment, .. } = self.job;
+        let fenced = move |tx: &mut Transaction| {
+            // Checked in the same transaction: a holder that slept past its claim must write nothing.
+            let renewed = tx.execute(
+                "UPDATE apps SET heartbeat_at = now_ms() WHERE id = ?1 AND claim_id = ?2",
+                &values![app, deployment],
+            )?;
+            if renewed == 1 { work(tx, app, deployment) } else { Err(ClaimError::Lost) }
+        };
+        self.store.transact(mode, fenced).await
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        self.store.0.held.remove(self.job.deployment);
+    }
+}
+
+fn refuse_if_canceled(tx: &mut Transaction, id: DeploymentId) -> Result<(), ClaimError> {
+    deployments::get(tx, id)?.canceled_by.map_or(Ok(()), |actor| Err(ClaimError::Canceled(actor)))
+}
+
+fn swap_live(
+    tx: &mut Transaction,
+    app: AppId,
+    id: DeploymentId,
+    action: Action,
+) -> Result<(), Problem> {
+    let live = (action != Action::Unpublish).then_some(id);
+    if live.is_some() {
+        tx.execute(
+            "UPDATE deployments SET replaced_at = now_ms()
+             WHERE id = (SELECT live_id FROM apps WHERE id = ?1)",
+            &values![app],
+        )?;
+    } else {
+        // Nothing of an unpublished app stays reachable: no preview, and no asset of the last day.
+        tx.execute(
+            "UPDATE deployments SET preview_key = NULL, replaced_at = NULL WHERE app_id = ?1",
+            &values![app],
+        )?;
+    }
+    tx.execute(
+        "UPDATE apps SET live_id = ?2, last_change_id = ?3, live_in_doubt = 0,
+            live_press = (SELECT press_number FROM deployments WHERE id = ?3)
+         WHERE id = ?1",
+        &values![app, live, id],
+    )
+    .map(drop)
+}
+
+fn open_preview(
+    tx: &mut Transaction,
+    app: AppId,
+    id: DeploymentId,
+    served: &Served,
+) -> Result<(), Problem> {
+    // A container costs memory for as long as it runs, so an app has one such preview at a time.
+    if matches!(served, Served::Container { .. }) {
+        tx.execute("UPDATE deployments SET preview_key = NULL WHERE app_id = ?1", &values![app])?;
+    }
+    let key = Uuid::new_v4().simple().to_string();
+    tx.execute("UPDATE deployments SET preview_key = ?2 WHERE id = ?1", &values![id, key]).map(drop)
+}
+
+/// Gives a deployment its final state, and frees the claim if it still has it.
+pub(crate) fn close(
+    tx: &mut Transaction,
+    app: AppId,
+    id: DeploymentId,
+    status: Status,
+    problem: Option<Problem>,
+) -> Result<(), Problem> {
+    // A cancel that was acknowledged stands, however the build then ends: its presses are not resent.
+    let (status, problem) = match deployments::get(tx, id)?.canceled_by {
+        Some(actor) => (Status::Canceled, Some(Problem::canceled(&actor))),
+        None => (status, problem),
+    };
+    tx.execute(
+        "UPDATE deployments SET status = ?2, error = ?3, ended_at = now_ms() WHERE id = ?1",
+        &values![id, status, problem.map(Json)],
+    )?;
+    tx.execute(
+        "UPDATE apps SET claim_id = NULL, heartbeat_at = NULL WHERE id = ?1 AND claim_id = ?2",
+        &values![app, id],
+    )?;
+    tx.announce(Change::Log(id));
+    apps::revise(tx, app)
+}

@@ -1,0 +1,95 @@
+CREATE TABLE apps (
+    id TEXT PRIMARY KEY,
+    slug TEXT NOT NULL UNIQUE,
+    revision BIGINT NOT NULL,
+    press_count BIGINT NOT NULL DEFAULT 0,
+    deployment_count BIGINT NOT NULL DEFAULT 0,
+    -- The claim: the deployment that holds it, and when that last showed life.
+    claim_id TEXT,
+    heartbeat_at BIGINT,
+    live_id TEXT,
+    last_change_id TEXT,
+    -- The newest press that what is live answers. An older one is superseded.
+    live_press BIGINT NOT NULL DEFAULT 0,
+    -- 1 from the start of a release command until one succeeds: the other host's state is unknown.
+    live_in_doubt BIGINT NOT NULL DEFAULT 0
+);
+
+CREATE TABLE deployments (
+    id TEXT PRIMARY KEY,
+    app_id TEXT NOT NULL REFERENCES apps (id),
+    number BIGINT NOT NULL,
+    -- The newest press that started or joined it.
+    press_number BIGINT NOT NULL,
+    action TEXT NOT NULL,
+    target TEXT NOT NULL,
+    snapshot BLOB,
+    source_id TEXT,
+    -- A digest of the sealed variables that it was built with.
+    variables BLOB NOT NULL,
+    -- Never 'live': that is read from apps.live_id.
+    status TEXT NOT NULL,
+    started_by TEXT NOT NULL,
+    started_at BIGINT NOT NULL,
+    ended_at BIGINT,
+    error TEXT,
+    canceled_by TEXT,
+    served TEXT,
+    preview_key TEXT UNIQUE,
+    replaced_at BIGINT,
+    UNIQUE (app_id, number)
+);
+CREATE INDEX deployments_by_snapshot ON deployments (snapshot);
+
+CREATE TABLE presses (
+    app_id TEXT NOT NULL,
+    key TEXT NOT NULL,
+    number BIGINT NOT NULL,
+    heard_at BIGINT NOT NULL,
+    workspace TEXT,
+    sequence BIGINT,
+    target TEXT NOT NULL,
+    -- NULL once withdrawn.
+    intent TEXT,
+    -- The deployment that it started or joined. The attempt is set only if it started it.
+    deployment_id TEXT,
+    accepted_attempt BIGINT,
+    PRIMARY KEY (app_id, key)
+);
+CREATE INDEX presses_by_origin ON presses (app_id, workspace, target, sequence);
+CREATE INDEX presses_by_deployment ON presses (deployment_id, workspace);
+
+CREATE TABLE log_chunks (
+    deployment_id TEXT NOT NULL REFERENCES deployments (id),
+    last_line BIGINT NOT NULL,
+    lines BLOB NOT NULL,
+    PRIMARY KEY (deployment_id, last_line)
+);
+
+CREATE TABLE variables (
+    app_id TEXT NOT NULL REFERENCES apps (id),
+    name TEXT NOT NULL,
+    sealed BLOB NOT NULL,
+    previews BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    PRIMARY KEY (app_id, name)
+);
+
+CREATE TABLE packs (
+    id BIGINT PRIMARY KEY,
+    size BIGINT NOT NULL,
+    stored_at BIGINT NOT NULL,
+    -- A small pack rests here, so that it needs no file and no sync of its own.
+    bytes BLOB
+);
+
+-- An app holds an object only if it holds all that the object names.
+CREATE TABLE objects (
+    app_id TEXT NOT NULL,
+    hash BLOB NOT NULL,
+    shape BLOB NOT NULL,
+    pack_id BIGINT NOT NULL,
+    start BIGINT NOT NULL,
+    size BIGINT NOT NULL,
+    PRIMARY KEY (app_id, hash)
+) WITHOUT ROWID;

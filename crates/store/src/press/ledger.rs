@@ -1,0 +1,117 @@
+//! The presses that the server has heard, and their order.
+
+use shiponce_protocol::{AppId, Code, DeploymentId, Envelope, Intent, Problem, Result, Target};
+
+use super::PressRequest;
+use crate::{
+    apps::{self, Standing},
+    database::{Json, Transaction, values},
+    rules::{Binding, LastChange},
+};
+
+pub struct Noted {
+    pub number: i64,
+    pub binding: Option<Binding>,
+    pub is_outdated: bool,
+}
+
+/// Gives a press its number the first time that it is heard, whatever the answer will be.
+pub fn note(tx: &mut Transaction, request: &PressRequest) -> Result<Noted> {
+    let PressRequest { app, key, intent, envelope, .. } = request;
+    let (workspace, sequence) = envelope.origin.map(|at| (at.workspace, at.sequence)).unzip();
+    // A later press that was withdrawn still stops a request that it replaced, but it takes nothing
+    // from a press that already had a deployment, and is sent again after an interruption.
+    let has_successor = tx
+        .first(
+            "SELECT 1 FROM presses
+             WHERE app_id = ?1 AND workspace = ?2 AND target = ?3 AND sequence > ?4
+                AND (intent IS NOT NULL OR ?5 = 0) LIMIT 1",
+            &values![app, workspace, intent.target(), sequence, envelope.attempt],
+        )?
+        .is_some();
+    let heard = tx.first(
+        "SELECT p.number, p.intent, p.deployment_id, d.status, p.accepted_attempt
+         FROM presses p LEFT JOIN deployments d ON d.id = p.deployment_id
+         WHERE p.app_id = ?1 AND p.key = ?2",
+        &values![app, key],
+    )?;
+    let Some(mut row) = heard else {
+        let number = tx
+            .first(
+                "UPDATE apps SET press_count = press_count + 1 WHERE id = ?1 RETURNING press_count",
+                &values![app],
+            )?
+            .ok_or_else(|| apps::not_found(*app))?
+            .next()?;
+        tx.execute(
+            "INSERT INTO presses (app_id, key, number, heard_at, workspace, sequence, target, intent)
+             VALUES (?1, ?2, ?3, now_ms(), ?4, ?5, ?6, ?7)",
+            &values![app, key, number, workspace, sequence, intent.target(), Json(intent)],
+        )?;
+        return Ok(Noted { number, binding: None, is_outdated: has_successor });
+    };
+    let (number, first_intent) = (row.next()?, row.next_json::<Intent>()?);
+    if first_intent.is_some_and(|first| first != *intent) {
+        return Err(Problem::new(
+            Code::InvalidRequest,
+            "This Idempotency-Key was used for another press",
+            "Make a new key for each press, and repeat one only to retry the same request",
+        ));
+    }
+    let binding = match (row.next()?, row.next()?, row.next()?) {
+        (Some(deployment), Some(status), attempt) => Some(Binding { deployment, status, attempt }),
+        _ => None,
+    };
+    Ok(Noted { number, binding, is_outdated: has_successor || first_intent.is_none() })
+}
+
+pub fn bind(
+    tx: &mut Transaction,
+    request: &PressRequest,
+    deployment: DeploymentId,
+    accepted_attempt: Option<u32>,
+) -> Result<()> {
+    tx.execute(
+        "UPDATE presses SET deployment_id = ?3, accepted_attempt = ?4 WHERE app_id = ?1 AND key = ?2",
+        &values![request.app, request.key, deployment, accepted_attempt],
+    )
+    .map(drop)
+}
+
+pub fn last_change(
+    tx: &mut Transaction,
+    standing: &Standing,
+    envelope: &Envelope,
+) -> Result<Option<LastChange>> {
+    let Some(deployment) = standing.last_change else { return Ok(None) };
+    let own_press = tx.first(
+        "SELECT 1 FROM presses WHERE deployment_id = ?1 AND workspace = ?2 LIMIT 1",
+        &values![deployment, envelope.origin.map(|origin| origin.workspace)],
+    )?;
+    Ok(Some(LastChange { deployment, is_own: own_press.is_some() }))
+}
+
+/// The press may not have arrived yet, nor the app exist. The row that this leaves stops it then.
+pub fn withdraw(
+    tx: &mut Transaction,
+    app: AppId,
+    key: &String,
+    target: Target,
+    envelope: &Envelope,
+) -> Result<Option<DeploymentId>> {
+    apps::try_lock(tx, app)?;
+    let (workspace, sequence) = envelope.origin.map(|at| (at.workspace, at.sequence)).unzip();
+    tx.execute(
+        "INSERT INTO presses (app_id, key, number, heard_at, workspace, sequence, target)
+         VALUES (?1, ?2, 0, now_ms(), ?3, ?4, ?5)
+         ON CONFLICT (app_id, key) DO UPDATE SET intent = NULL",
+        &values![app, key, workspace, sequence, target],
+    )?;
+    let started = tx.first(
+        "SELECT d.id FROM presses p JOIN deployments d ON d.id = p.deployment_id
+         WHERE p.app_id = ?1 AND p.key = ?2 AND p.accepted_attempt IS NOT NULL
+            AND d.status IN ('building', 'ready')",
+        &values![app, key],
+    )?;
+    started.map(|mut row| row.next()).transpose()
+}

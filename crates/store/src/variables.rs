@@ -1,0 +1,191 @@
+//! An app's variables, sealed with a key that is kept outside the database.
+
+use std::{
+    collections::BTreeMap,
+    fs,
+    io::{self, Write},
+    path::Path,
+};
+
+use chacha20poly1305::{
+    XChaCha20Poly1305, XNonce,
+    aead::{Aead, Generate, Key, KeyInit, Payload},
+};
+use shiponce_protocol::{
+    App, AppId, Code, Conflict, Hash, Problem, Result, Target, Variable, VariablesRequest,
+    is_variable_name, limits,
+};
+
+use crate::{
+    Store, apps,
+    database::{Mode, Transaction, values},
+};
+
+pub(crate) struct Vault(XChaCha20Poly1305);
+
+impl Vault {
+    pub fn open(data: &Path) -> Result<Self> {
+        let path = data.join("variables.key");
+        let read = || {
+            if !path.try_exists()? {
+                // A temporary file is for its owner alone, and appears whole or not at all.
+                let mut file = tempfile::NamedTempFile::new_in(data)?;
+                file.write_all(&Key::<XChaCha20Poly1305>::generate())?;
+                file.as_file().sync_all()?;
+                file.persist_noclobber(&path)?;
+            }
+            XChaCha20Poly1305::new_from_slice(&fs::read(&path)?).map_err(io::Error::other)
+        };
+        read().map(Self).map_err(|error| Problem::io(format!("read {}", path.display()), &error))
+    }
+
+    /// The app and name are sealed in too, so that a value copied to another row does not open.
+    fn seal(&self, app: AppId, name: &str, value: &str) -> Result<Vec<u8>> {
+        let (nonce, place) = (XNonce::generate(), format!("{app} {name}"));
+        let payload = Payload { msg: value.as_bytes(), aad: place.as_bytes() };
+        Ok([&nonce[..], &self.0.encrypt(&nonce, payload).map_err(Problem::internal)?].concat())
+    }
+
+    fn unseal(&self, app: AppId, name: &str, sealed: &[u8]) -> Option<String> {
+        let (nonce, msg) = sealed.split_first_chunk::<24>()?;
+        let place = format!("{app} {name}");
+        let value = self.0.decrypt(&XNonce::from(*nonce), Payload { msg, aad: place.as_bytes() });
+        String::from_utf8(value.ok()?).ok()
+    }
+}
+
+impl Store {
+    pub async fn variables_for(
+        &self,
+        app: AppId,
+        target: Target,
+    ) -> Result<BTreeMap<String, String>> {
+        self.transact(Mode::Read, move |tx| open(tx, app, target)).await
+    }
+
+    pub async fn change_variables(
+        &self,
+        app: AppId,
+        request: VariablesRequest,
+    ) -> Result<Result<App, Conflict>> {
+        request.set.iter().try_for_each(|(name, value)| check(name, value))?;
+        self.transact(Mode::Write, move |tx| {
+            if let Some(slug) = &request.slug
+                && let Some(conflict) = apps::create_if_new(tx, app, slug)?
+            {
+                return Ok(Err(conflict));
+            }
+            apps::lock(tx, app)?;
+            for name in &request.unset {
+                unset(tx, app, name)?;
+            }
+            for (name, value) in &request.set {
+                set(tx, app, name, value, request.previews)?;
+            }
+            apps::revise(tx, app)?;
+            let report = apps::report(tx, app)?;
+            if report.variables.len() > limits::VARIABLES {
+                let message = format!("An app can have at most {} variables", limits::VARIABLES);
+                return Err(Problem::new(
+                    Code::TooLarge,
+                    message,
+                    "Unset those that it does not use",
+                ));
+            }
+            Ok(Ok(report))
+        })
+        .await
+    }
+}
+
+fn check(name: &str, value: &str) -> Result<()> {
+    let (message, hint) = if !is_variable_name(name) {
+        // It is not repeated: a mistyped name is often a piece of a secret.
+        ("A variable's name is not valid".into(), "Use letters, digits and _, as in API_KEY")
+    } else if value.len() > limits::VARIABLE_BYTES {
+        let limit = limits::VARIABLE_BYTES >> 10;
+        (format!("The value of {name} is larger than {limit} KiB"), "Put it in a file")
+    } else if value.contains('\0') {
+        (format!("The value of {name} holds a NUL byte"), "Encode it as text, such as Base64")
+    } else {
+        return Ok(());
+    };
+    Err(Problem::new(Code::InvalidRequest, message, hint))
+}
+
+fn unset(tx: &mut Transaction, app: AppId, name: &String) -> Result<()> {
+    let removed = is_variable_name(name)
+        && tx.execute(
+            "DELETE FROM variables WHERE app_id = ?1 AND name = ?2",
+            &values![app, name],
+        )? == 1;
+    removed.then_some(()).ok_or_else(|| {
+        let message = format!("This app has no variable {name:?}");
+        Problem::new(Code::NotFound, message, "Check the list of its variables. Case matters")
+    })
+}
+
+fn set(tx: &mut Transaction, app: AppId, name: &String, value: &str, previews: bool) -> Result<()> {
+    let before = tx.first(
+        "SELECT sealed FROM variables WHERE app_id = ?1 AND name = ?2",
+        &values![app, name],
+    )?;
+    // An equal value keeps its bytes, and so its digest: setting it again is no reason to rebuild.
+    let sealed = match before.map(|mut row| row.next::<Vec<u8>>()).transpose()? {
+        Some(sealed) if tx.store.vault.unseal(app, name, &sealed).as_deref() == Some(value) => {
+            sealed
+        }
+        _ => tx.store.vault.seal(app, name, value)?,
+    };
+    tx.execute(
+        "INSERT INTO variables (app_id, name, sealed, previews, changed_at)
+         VALUES (?1, ?2, ?3, ?4, now_ms())
+         ON CONFLICT (app_id, name) DO UPDATE SET sealed = ?3, previews = ?4, changed_at = now_ms()",
+        &values![app, name, sealed, previews],
+    )
+    .map(drop)
+}
+
+pub(crate) fn list(tx: &mut Transaction, app: AppId) -> Result<Vec<Variable>> {
+    let rows = tx.query(
+        "SELECT name, previews, changed_at FROM variables WHERE app_id = ?1 ORDER BY name",
+        &values![app],
+    )?;
+    rows.into_iter()
+        .map(|mut row| {
+            Ok(Variable { name: row.next()?, previews: row.next()?, changed_at: row.next()? })
+        })
+        .collect()
+}
+
+fn sealed(tx: &mut Transaction, app: AppId, target: Target) -> Result<BTreeMap<String, Vec<u8>>> {
+    let rows = tx.query(
+        "SELECT name, sealed FROM variables WHERE app_id = ?1 AND previews >= ?2",
+        &values![app, target == Target::Preview],
+    )?;
+    rows.into_iter().map(|mut row| Ok((row.next()?, row.next()?))).collect()
+}
+
+/// Changes whenever a variable that the target gets does. It reveals nothing of any value.
+pub(crate) fn digest(tx: &mut Transaction, app: AppId, target: Target) -> Result<Hash> {
+    let encoded = postcard::to_stdvec(&sealed(tx, app, target)?).map_err(Problem::internal)?;
+    Ok(Hash(blake3::hash(&encoded).into()))
+}
+
+pub(crate) fn open(
+    tx: &mut Transaction,
+    app: AppId,
+    target: Target,
+) -> Result<BTreeMap<String, String>> {
+    let unseal = |tx: &Transaction, (name, sealed): (String, Vec<u8>)| {
+        let value = tx.store.vault.unseal(app, &name, &sealed).ok_or_else(|| {
+            Problem::new(
+                Code::InvalidRequest,
+                format!("The variable {name} was sealed with another key than this server has"),
+                "Put back the server's `variables.key`, or set the variable again",
+            )
+        })?;
+        Ok((name, value))
+    };
+    sealed(tx, app, target)?.into_iter().map(|variable| unseal(tx, variable)).collect()
+}
