@@ -11,6 +11,9 @@ use crate::{App, Deployment, Millis};
 /// Every other event is unnamed, and holds one [`LogLine`].
 pub const LOG_END_EVENT: &str = "end";
 
+/// A stream that has nothing to say sends a comment this often, so that silence means a broken link.
+pub const KEEP_ALIVE_MS: u64 = 5_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, ToSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum LineKind {

@@ -61,6 +61,11 @@ impl Slug {
         Self(shorten(&self.0, MAX_LENGTH - suffix.len()) + &suffix)
     }
 
+    /// Whether no app may have this name. Under the server's domain it leads to the API.
+    pub fn is_reserved(name: &str) -> bool {
+        RESERVED.contains(&name)
+    }
+
     pub fn as_str(&self) -> &str {
         &self.0
     }
@@ -77,7 +82,7 @@ impl FromStr for Slug {
         let name = text.trim().to_ascii_lowercase();
         let is_word =
             |word: &str| !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric());
-        let (fault, hint) = if RESERVED.contains(&name.as_str()) {
+        let (fault, hint) = if Self::is_reserved(&name) {
             ("is reserved", format!("Choose another, such as \"{name}-site\""))
         } else if name.len() > MAX_LENGTH {
             ("is too long", format!("Use at most {MAX_LENGTH} characters"))

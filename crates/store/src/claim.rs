@@ -69,16 +69,12 @@ impl Claim {
     /// Resolves once somebody asks for a cancel.
     pub async fn canceled(&self) -> Actor {
         let id = self.job.deployment;
-        let mut changes = self.store.changes();
+        let mut watch = self.store.watch_log(id);
         loop {
             let asked = self.store.transact(Mode::Read, move |tx| deployments::get(tx, id)).await;
             match asked.map(|record| record.canceled_by) {
                 Ok(Some(actor)) => return actor,
-                Ok(None) => {
-                    while changes.recv().await.is_ok_and(|change| change != Change::Log(id)) {}
-                    // One read covers all that has piled up.
-                    changes = changes.resubscribe();
-                }
+                Ok(None) => watch.changed().await,
                 Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
             }
         }

@@ -41,7 +41,7 @@ pub use crate::{
     claim::{Claim, ClaimError, Job},
     content::AppContent,
     deployments::Served,
-    logs::LogPage,
+    logs::{LogPage, LogWatch},
     press::{ClaimOutcome, PressRequest},
     routes::{Route, ServedContainer},
 };
