@@ -117,7 +117,7 @@ impl Claim {
             .await
     }
 
-    async fn fenced(
+    pub(crate) async fn fenced(
         &self,
         mode: Mode,
         work: impl FnOnce(&mut Transaction, AppId, DeploymentId) -> Result<(), ClaimError>

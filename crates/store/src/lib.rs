@@ -20,6 +20,7 @@
 
 mod apps;
 mod claim;
+mod containers;
 mod content;
 mod database;
 mod deployments;
@@ -39,11 +40,12 @@ use tokio::sync::broadcast;
 
 pub use crate::{
     claim::{Claim, ClaimError, Job},
+    containers::{AppContainers, ServedContainer},
     content::AppContent,
     deployments::Served,
     logs::{LogPage, LogWatch},
     press::{ClaimOutcome, PressRequest},
-    routes::{Route, ServedContainer},
+    routes::Route,
 };
 use crate::{
     content::Packs,

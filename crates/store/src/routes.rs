@@ -24,14 +24,6 @@ pub struct Route {
     pub earlier: Vec<(Folder, Millis)>,
 }
 
-#[derive(Clone, Debug)]
-pub struct ServedContainer {
-    pub app: AppId,
-    pub deployment: DeploymentId,
-    pub target: Target,
-    pub served: Served,
-}
-
 /// Counts the transactions that change routes, as they begin and as they end.
 #[derive(Default)]
 pub(crate) struct RoutesEpoch {
@@ -81,26 +73,6 @@ impl Store {
             let served = row.next_json()?.unwrap_or(Served::Nothing);
             let earlier = if target == Target::Live { lately_live(tx, app)? } else { Vec::new() };
             Ok(Some(Route { app, deployment, served, target, earlier }))
-        })
-        .await
-    }
-
-    /// The containers that some link leads to.
-    pub async fn containers(&self) -> Result<Vec<ServedContainer>> {
-        self.transact(Mode::Read, |tx| {
-            let rows = tx.query(
-                "SELECT app_id, id, target, served FROM deployments
-                 WHERE preview_key IS NOT NULL OR id IN (SELECT live_id FROM apps)",
-                &[],
-            )?;
-            let mut containers = Vec::new();
-            for mut row in rows {
-                let (app, deployment, target) = (row.next()?, row.next()?, row.next()?);
-                if let Some(served @ Served::Container { .. }) = row.next_json()? {
-                    containers.push(ServedContainer { app, deployment, target, served });
-                }
-            }
-            Ok(containers)
         })
         .await
     }

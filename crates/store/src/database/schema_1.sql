@@ -7,6 +7,8 @@ CREATE TABLE apps (
     -- The claim: the deployment that holds it, and when that last showed life.
     claim_id TEXT,
     heartbeat_at BIGINT,
+    -- While this is the claim, requests for the live container wait.
+    holding_id TEXT,
     live_id TEXT,
     last_change_id TEXT,
     -- The newest press that what is live answers. An older one is superseded.
@@ -73,6 +75,19 @@ CREATE TABLE variables (
     previews BIGINT NOT NULL,
     changed_at BIGINT NOT NULL,
     PRIMARY KEY (app_id, name)
+);
+
+-- One row: what marks this server's containers, images and volumes on an engine.
+CREATE TABLE engine_owner (
+    one BIGINT PRIMARY KEY,
+    name TEXT NOT NULL
+);
+
+-- The replicas that may have requests under way to a deployment's container.
+CREATE TABLE container_users (
+    deployment_id TEXT NOT NULL,
+    replica TEXT NOT NULL,
+    PRIMARY KEY (deployment_id, replica)
 );
 
 CREATE TABLE packs (
