@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use shiponce_protocol::{Conflict, Hash, Result, SnapshotId};
+use shiponce_protocol::{Conflict, Hash, Result, SnapshotId, limits};
 
 use crate::{ChunkList, File, Folder, Snapshot, Tree};
 
@@ -24,6 +24,17 @@ pub trait Source: Send + Sync {
 
     async fn tree(&self, folder: Folder) -> Result<Tree> {
         Tree::decode(&self.read_one(folder.hash).await?)
+    }
+
+    async fn trees(&self, folders: Vec<Folder>) -> Result<Vec<Tree>> {
+        let hashes: Vec<Hash> = folders.iter().map(|folder| folder.hash).collect();
+        let mut trees = Vec::with_capacity(hashes.len());
+        for batch in hashes.chunks(limits::HASHES_PER_REQUEST) {
+            for bytes in self.read(batch).await? {
+                trees.push(Tree::decode(&bytes)?);
+            }
+        }
+        Ok(trees)
     }
 
     /// The chunks that make up a file, in order.
