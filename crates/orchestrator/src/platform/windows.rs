@@ -1,0 +1,77 @@
+use std::{
+    ffi::OsString,
+    fs, io,
+    path::Path,
+    process::{Command, Stdio},
+    time::Duration,
+};
+
+/// Folders of a project that hold the programs which it installed.
+pub const PROJECT_PROGRAMS: [&str; 2] = ["node_modules/.bin", ".venv/Scripts"];
+
+/// A process outlives its parent here without any help.
+pub fn detach() {}
+
+pub async fn termination() {
+    let _ = tokio::signal::ctrl_c().await;
+}
+
+/// A shell command, and the processes that can still be traced to it.
+pub struct ProcessTree(tokio::process::Child);
+
+impl ProcessTree {
+    pub fn start(
+        command: &str,
+        folder: &Path,
+        environment: &[(OsString, OsString)],
+    ) -> io::Result<Self> {
+        tokio::process::Command::new("cmd")
+            .args(["/d", "/s", "/c"])
+            .raw_arg(format!("\"{command}\""))
+            .current_dir(folder)
+            .env_clear()
+            .envs(environment.iter().cloned())
+            .stdin(Stdio::null())
+            .stderr(io::stdout())
+            .spawn()
+            .map(Self)
+    }
+
+    pub fn id(&self) -> u32 {
+        self.0.id().unwrap_or_default()
+    }
+
+    pub async fn exit(&mut self) -> i32 {
+        self.0.wait().await.ok().and_then(|status| status.code()).unwrap_or(1)
+    }
+
+    pub async fn end(mut self, _grace: Duration) {
+        if let Some(id) = self.0.id() {
+            kill_unwatched_tree(id);
+            self.exit().await;
+        }
+    }
+}
+
+pub fn kill_unwatched_tree(id: u32) {
+    let _ = Command::new("taskkill").args(["/f", "/t", "/pid", &id.to_string()]).output();
+}
+
+/// An engine's processes run in a virtual machine here, out of reach.
+pub async fn kill_marked(_marker: &str) {}
+
+pub fn usual_engine() -> String {
+    "npipe:////./pipe/docker_engine".into()
+}
+
+pub fn user_and_group() -> String {
+    "0:0".into()
+}
+
+/// The folder inherits the access rules of the user's profile.
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    fs::create_dir_all(path)
+}
+
+/// Removal ignores the read-only mark here.
+pub fn allow_removal(_folder: &Path) {}
