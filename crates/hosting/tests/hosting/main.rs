@@ -1,0 +1,10 @@
+mod caching;
+mod fingerprints;
+mod fixture;
+mod headers;
+mod names;
+mod proxy;
+mod redirects;
+mod report;
+mod transfer;
+mod urls;
