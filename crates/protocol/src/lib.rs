@@ -4,6 +4,7 @@
 
 mod app;
 mod deployment;
+mod domain;
 mod ids;
 pub mod limits;
 mod log;
@@ -11,15 +12,18 @@ mod press;
 mod problem;
 mod recipe;
 mod slug;
+mod token;
 
 pub use app::*;
 pub use deployment::*;
+pub use domain::*;
 pub use ids::*;
 pub use log::*;
 pub use press::*;
 pub use problem::*;
 pub use recipe::*;
 pub use slug::*;
+pub use token::*;
 
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;

@@ -22,5 +22,7 @@ pub const LOG_LINE_BYTES: usize = 2 << 20;
 pub const LOG_BYTES: u64 = 512 << 20;
 /// Bytes in the value of one variable. Linux passes no more than 128 KiB to a program.
 pub const VARIABLE_BYTES: usize = 120 << 10;
+/// Custom domains of one app.
+pub const DOMAINS: usize = 100;
 /// Variables of one app.
 pub const VARIABLES: usize = 1000;
