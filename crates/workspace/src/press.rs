@@ -13,7 +13,10 @@
 //! changed the press, so each one applies only to the stages that it can truly follow.
 
 use serde::{Deserialize, Serialize};
-use shiponce_protocol::{Actor, Base, Conflict, DeploymentId, Millis, PressId, Problem, Slug};
+use shiponce_protocol::{
+    Actor, Base, Code, Conflict, DeploymentId, LogEnd, Millis, PressId, Problem, Slug, Status,
+    Target,
+};
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
@@ -108,6 +111,29 @@ pub enum Ending {
     },
 }
 
+impl Ending {
+    /// `retry_at` is when to try again, if a release command's host could not be reached.
+    pub fn of(LogEnd { deployment, app }: &LogEnd, retry_at: Millis) -> Self {
+        let problem = || {
+            let unexplained = || Problem::internal("the deployment ended with no reason");
+            deployment.error.clone().unwrap_or_else(unexplained)
+        };
+        let is_served = deployment.target == Target::Preview
+            || app.live.as_ref().and_then(|live| live.snapshot) == deployment.snapshot;
+        match deployment.status {
+            Status::Live => Self::Served,
+            Status::Ready if is_served => Self::Served,
+            Status::Ready => Self::Overtaken { by: app.last_change },
+            Status::Failed if problem().code == Code::HostUnreachable => {
+                Self::HostUnreachable { reason: problem(), retry_at }
+            }
+            Status::Failed | Status::Building => Self::Failed(problem()),
+            Status::Canceled => Self::Canceled(problem()),
+            Status::Interrupted => Self::Interrupted(problem()),
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Event {
     Accepted(DeploymentId),
@@ -165,11 +191,41 @@ impl Stage {
             _ => None,
         }
     }
+
+    /// When it is tried again by itself, if it waits for a time.
+    pub fn retry_at(&self) -> Option<Millis> {
+        match self {
+            Self::Queued { retry_at, .. } | Self::Withdrawing { retry_at } => Some(*retry_at),
+            _ => None,
+        }
+    }
+}
+
+impl Hold {
+    pub fn problem(&self) -> Problem {
+        match self.clone() {
+            Self::LoginNeeded { problem } | Self::Interrupted { problem, .. } => problem,
+            Self::LiveChanged { deployment: deployment_id, by, at } => {
+                Conflict::LiveChanged { deployment_id, by, at }.problem()
+            }
+            Self::SlugTaken { slug, suggestion } => {
+                Conflict::SlugTaken { slug, suggestion }.problem()
+            }
+        }
+    }
 }
 
 impl PressState {
     pub fn new(base: Base) -> Self {
         Self { stage: Stage::Sending, base: Some(base), attempt: 0, interrupted: false, tries: 0 }
+    }
+
+    /// False once the person has discarded it.
+    pub fn is_wanted(&self) -> bool {
+        !matches!(
+            self.stage,
+            Stage::Withdrawing { .. } | Stage::Done { outcome: Outcome::Discarded }
+        )
     }
 
     pub fn after(mut self, event: Event) -> Self {

@@ -1,11 +1,16 @@
 //! What a front end draws. Window, terminal and agent show these, and decide nothing.
 
+mod project;
+mod report;
+mod words;
+
 use serde::{Deserialize, Serialize};
 use shiponce_protocol::{
     Action, Deployment, DeploymentId, Millis, PressId, Problem, ProjectId, Slug, Target, Variable,
 };
 use ts_rs::TS;
 
+pub use self::report::{Report, Verdict};
 use crate::press::{Hold, Stage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -123,7 +128,7 @@ pub struct Notice {
 }
 
 /// How much of a deployment's log the mirror holds.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 pub struct LogSummary {
     pub lines: u64,
     /// Whether the deployment has ended and every line is here.

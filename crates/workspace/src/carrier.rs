@@ -1,0 +1,159 @@
+//! Carrying a press from stage to stage.
+//!
+//! One process carries a press at a time, and holds a file lock while it does. Others that care
+//! keep trying the lock, so a press whose carrier dies is taken over at once.
+
+use std::time::Duration;
+
+use shiponce_protocol::{DeploymentId, PressId, Result};
+use tokio::time::sleep;
+use tracing::Instrument;
+
+use crate::{
+    Workspace,
+    home::FileLock,
+    lock,
+    mirror::Press,
+    outbox::Part,
+    press::{Ending, Event, Stage},
+    remote::{is_due, next_try},
+};
+
+const LOCK_POLL: Duration = Duration::from_millis(100);
+const AFTER_A_FAULT: Duration = Duration::from_secs(1);
+
+impl Press {
+    /// Whether there is something to do for it now.
+    pub(crate) fn needs_carrying(&self) -> bool {
+        match self.state.stage {
+            Stage::Withdrawing { retry_at } => is_due(retry_at, self.moved_at),
+            ref stage => stage.is_under_way(),
+        }
+    }
+}
+
+impl Workspace {
+    /// Sees to it that some process carries the press, until it ends or has to wait.
+    pub(crate) fn carry(&self, id: PressId) {
+        if !lock(&self.carried).insert(id) {
+            return;
+        }
+        let workspace = self.clone();
+        let carrying = async move {
+            while let Err(problem) = workspace.carry_while_needed(id).await {
+                tracing::warn!(%problem, "the press can't be carried just now");
+                sleep(AFTER_A_FAULT).await;
+            }
+        };
+        let field = tracing::field::Empty;
+        self.spawn(
+            carrying.instrument(tracing::info_span!("press", %id, app = field, deployment = field)),
+        );
+    }
+
+    /// Sends the chosen presses again.
+    pub(crate) fn resume(&self, is_chosen: impl Fn(&Press) -> bool) -> Result<Vec<PressId>> {
+        let mut presses = self.mirror.read(|db| db.open_presses())?;
+        presses.retain(|press| !press.state.stage.is_under_way() && is_chosen(press));
+        let ids: Vec<PressId> = presses.iter().map(|press| press.id).collect();
+        if !ids.is_empty() {
+            self.mirror.write(|db| {
+                for press in &presses {
+                    if db.press(press.id)?.state == press.state {
+                        db.apply(press.id, Event::Resumed)?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        ids.iter().for_each(|&id| self.carry(id));
+        Ok(ids)
+    }
+
+    async fn carry_while_needed(&self, id: PressId) -> Result<()> {
+        let mut held = None;
+        loop {
+            let press = {
+                // Read under this lock, or a call to `carry` just before we leave would be lost.
+                let mut carried = lock(&self.carried);
+                let press = self.mirror.read(|db| db.press(id))?;
+                if !press.needs_carrying() {
+                    drop(held);
+                    carried.remove(&id);
+                    if press.ended_at().is_some() {
+                        self.clear_outbox(id);
+                    }
+                    return Ok(());
+                }
+                press
+            };
+            if held.is_none() {
+                tracing::Span::current().record("app", tracing::field::display(press.app));
+                held = FileLock::take_if_free(&self.outbox_file(id, Part::Lock))?;
+                if held.is_none() {
+                    sleep(LOCK_POLL).await;
+                }
+                continue;
+            }
+            tokio::select! {
+                biased;
+                moved = self.move_on(&press) => moved?,
+                changed = self.until_changed(&press) => changed?,
+            }
+        }
+    }
+
+    async fn move_on(&self, press: &Press) -> Result<()> {
+        let event = match press.state.stage {
+            Stage::Behind { deployment } | Stage::Following { deployment, .. } => {
+                self.await_end(press, deployment).await
+            }
+            Stage::Withdrawing { .. } => self.withdraw(press).await,
+            _ => self.send(press).await,
+        };
+        // A press is shown as waiting only once its bytes are safe.
+        let next = press.state.clone().after(event.clone()).stage;
+        let waiting = press.clone();
+        match next {
+            Stage::Queued { .. } | Stage::Held { .. } => {
+                self.blocking(move |workspace| workspace.secure_whole(&waiting)).await?;
+            }
+            Stage::Behind { .. } => self.blocking(move |it| it.secure(waiting.id)).await?,
+            _ => {}
+        }
+        tracing::info!(?event, ?next);
+        self.mirror.write(|db| {
+            if let Event::Withdrawn(Some(_)) = event {
+                db.add_notice(&format!(
+                    "A press of {} had already reached the server when it was discarded, so it was \
+                     not stopped. Cancel it, or roll back.",
+                    press.slug
+                ))?;
+            }
+            db.apply(press.id, event).map(drop)
+        })
+    }
+
+    async fn await_end(&self, press: &Press, deployment: DeploymentId) -> Event {
+        tracing::Span::current().record("deployment", tracing::field::display(deployment));
+        match self.follow(&press.server, deployment).await {
+            Ok(end) => {
+                Event::Ended(deployment, Ending::of(&end, next_try(press.state.tries, None)))
+            }
+            Err(problem) => {
+                tracing::info!(%problem, "the deployment can't be followed");
+                sleep(AFTER_A_FAULT).await;
+                Event::Resumed
+            }
+        }
+    }
+
+    /// Resolves when another window or process has replaced or discarded the press.
+    async fn until_changed(&self, press: &Press) -> Result<()> {
+        let mut changes = self.changes();
+        while self.mirror.read(|db| db.press(press.id))?.state == press.state {
+            let _ = changes.changed().await;
+        }
+        Ok(())
+    }
+}

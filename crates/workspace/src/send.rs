@@ -1,0 +1,215 @@
+//! One try at sending a press. It asks first, so that the server numbers the press at once, and
+//! uploads only what the server then lacks.
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Duration,
+};
+
+use base64::{Engine, prelude::BASE64_STANDARD};
+use shiponce_content::pack::{self, PackFile};
+use shiponce_protocol::{
+    Accepted, App, Code, Conflict, Envelope, Hash, IDEMPOTENCY_KEY, Intent, Millis, Origin,
+    Problem, PublishRequest, Result, SwitchRequest, WithdrawRequest, Withdrawal, limits,
+};
+use tokio::time::sleep;
+
+use crate::{
+    Workspace,
+    home::cannot,
+    lock,
+    mirror::Press,
+    now,
+    outbox::Part,
+    press::Event,
+    remote::{Answer, Failure, Remote, next_try},
+    view::Upload,
+};
+
+/// An answer within this long of the press shows that the server heard it as it was made.
+const PROMPT_MS: Millis = 5_000;
+/// A press that takes longer than this to be accepted is made safe from a power cut meanwhile.
+const SECURE_AFTER: Duration = Duration::from_millis(750);
+const PROGRESS_EVERY: Duration = Duration::from_millis(100);
+
+impl Workspace {
+    pub(crate) async fn send(&self, press: &Press) -> Event {
+        let id = press.id;
+        let securing = async {
+            sleep(SECURE_AFTER).await;
+            let _ = self.blocking(move |workspace| workspace.secure(id)).await;
+            std::future::pending().await
+        };
+        let answer = tokio::select! {
+            answer = self.ask_and_upload(press) => answer,
+            never = securing => never,
+        };
+        match answer {
+            Ok(event) => event,
+            Err(Failure::Offline { reason, retry_after }) => {
+                Event::Unreachable { reason, retry_at: next_try(press.state.tries, retry_after) }
+            }
+            Err(failure) => match Problem::from(failure) {
+                problem if problem.code == Code::Unauthorized => Event::LoginRefused(problem),
+                problem => Event::Refused(problem),
+            },
+        }
+    }
+
+    async fn ask_and_upload(&self, press: &Press) -> Answer<Event> {
+        let _turn = self.senders.acquire().await;
+        let remote = self.reach(&press.server).await?;
+        let lacks = |event: &Event| {
+            matches!(event, Event::Conflicted { conflict: Conflict::MissingContent, .. })
+        };
+        let first = self.ask(&remote, press).await?;
+        if !lacks(&first) || press.state.clone().after(first.clone()) != press.state {
+            return Ok(first);
+        }
+        for is_last_resort in [false, true] {
+            if is_last_resort {
+                // The server has lost what the cache said it had. The folder may still have it.
+                self.mirror.write(|db| db.clear_hash_cache(press.project))?;
+                lock(&self.cache_updates).remove(&press.id);
+                let press = press.clone();
+                self.blocking(move |workspace| workspace.spool_rest(&press)).await?;
+            }
+            match self.upload(&remote, press).await {
+                Err(
+                    Failure::Conflict(_)
+                    | Failure::Refused(Problem { code: Code::MissingContent, .. }),
+                ) => {}
+                uploaded => uploaded?,
+            }
+            let event = self.ask(&remote, press).await?;
+            if !lacks(&event) {
+                return Ok(event);
+            }
+        }
+        Err(Failure::Refused(Problem::new(
+            Code::MissingContent,
+            "The server no longer has some files of this press, and they have changed in the folder",
+            "Publish again, to send the folder as it is now",
+        )))
+    }
+
+    async fn ask(&self, remote: &Remote, press: &Press) -> Answer<Event> {
+        let (app, envelope) = (press.app, self.envelope(press));
+        let request = match press.intent {
+            Intent::Publish { snapshot, target, rebuild } => {
+                let (slug, pack) = (press.slug.clone(), self.inline_pack(press));
+                let body = PublishRequest { slug, snapshot, target, rebuild, pack, envelope };
+                remote.post(&format!("apps/{app}/publish")).json(&body)
+            }
+            intent => {
+                remote.post(&format!("apps/{app}/switch")).json(&SwitchRequest { intent, envelope })
+            }
+        };
+        let asked_at = now();
+        let save = |app: Option<&App>, has_content: bool| {
+            let update = has_content.then(|| lock(&self.cache_updates).remove(&press.id)).flatten();
+            self.mirror.write(|db| {
+                app.map(|app| db.save_app(&press.server, app, asked_at)).transpose()?;
+                update.map_or(Ok(()), |update| db.update_hash_cache(press.project, &update))
+            })
+        };
+        // The answer counts even if the mirror can't take the rest: the server has acted.
+        match remote.json(request.header(IDEMPOTENCY_KEY, press.id.to_string())).await {
+            Ok(Accepted { deployment_id, unchanged, app }) => {
+                let _ = save(Some(&app), true);
+                Ok(if unchanged {
+                    Event::Unchanged(deployment_id)
+                } else {
+                    Event::Accepted(deployment_id)
+                })
+            }
+            Err(Failure::Conflict(reply)) => {
+                let same = matches!(reply.conflict, Conflict::PublishInProgress { same: true, .. });
+                let _ = save(reply.app.as_ref(), same);
+                // Counted from when the press was saved: a large folder takes a while to read.
+                let prompt = (0..=PROMPT_MS).contains(&(now() - press.saved_at));
+                Ok(Event::Conflicted { conflict: reply.conflict, prompt })
+            }
+            Err(failure) => Err(failure),
+        }
+    }
+
+    /// Only on a first try: on a bad link, an upload of its own can take its time and resume.
+    fn inline_pack(&self, press: &Press) -> Option<String> {
+        let path = self.outbox_file(press.id, Part::Pack);
+        let is_small = path.metadata().ok()?.len() <= limits::INLINE_PACK_BYTES as u64;
+        let pack = (is_small && press.state.tries == 0).then(|| std::fs::read(path).ok())??;
+        pack.starts_with(pack::HEADER).then(|| BASE64_STANDARD.encode(pack))
+    }
+
+    async fn upload(&self, remote: &Remote, press: &Press) -> Answer<()> {
+        // The rest goes first: an object must come after all that it names.
+        for part in [Part::Rest, Part::Pack] {
+            let path = self.outbox_file(press.id, part);
+            let opening = path.clone();
+            let Some(mut file) = self.blocking(move |_| Ok(PackFile::open(&opening).ok())).await?
+            else {
+                continue;
+            };
+            let hashes: Vec<Hash> = file.records.iter().map(|record| record.hash).collect();
+            let missing = remote.missing(press.app, &hashes).await?;
+            let mut records = std::mem::take(&mut file.records);
+            records.retain(|record| missing.contains(&record.hash));
+            let total_bytes = records.iter().map(pack::Record::size).sum();
+            let sent = Arc::new(AtomicU64::new(0));
+            let sending = async {
+                for batch in pack::batches(records) {
+                    let bytes = file.cut(&batch).map_err(|error| cannot("read", &path, &error))?;
+                    let sent = sent.clone();
+                    let count = move |bytes| _ = sent.fetch_add(bytes, Ordering::Relaxed);
+                    remote.upload(press.app, bytes, count).await?;
+                }
+                Answer::Ok(())
+            };
+            tokio::select! {
+                uploaded = sending => uploaded?,
+                shown = self.show_progress(press, &sent, total_bytes) => shown?,
+            }
+        }
+        Ok(())
+    }
+
+    async fn show_progress(&self, press: &Press, sent: &AtomicU64, total_bytes: u64) -> Result<()> {
+        loop {
+            sleep(PROGRESS_EVERY).await;
+            let sent_bytes = sent.load(Ordering::Relaxed).min(total_bytes);
+            let upload = Some(Upload { sent_bytes, total_bytes });
+            self.mirror.write(|db| db.change_press(press.id, |press| press.upload = upload))?;
+        }
+    }
+
+    pub(crate) async fn withdraw(&self, press: &Press) -> Event {
+        let answer = async {
+            let remote = self.reach(&press.server).await?;
+            let body =
+                WithdrawRequest { target: press.intent.target(), envelope: self.envelope(press) };
+            let request = remote.post(&format!("apps/{}/withdraw", press.app)).json(&body);
+            remote.json::<Withdrawal>(request.header(IDEMPOTENCY_KEY, press.id.to_string())).await
+        };
+        match answer.await.map_err(Problem::from) {
+            Ok(withdrawal) => Event::Withdrawn(withdrawal.deployment_id),
+            Err(reason) if matches!(reason.code, Code::Unreachable | Code::Unauthorized) => {
+                Event::Unreachable { reason, retry_at: next_try(press.state.tries, None) }
+            }
+            // A token that may not withdraw the press could not have published it.
+            Err(_) => Event::Withdrawn(None),
+        }
+    }
+
+    fn envelope(&self, press: &Press) -> Envelope {
+        Envelope {
+            origin: Some(Origin { workspace: self.mirror.id, sequence: press.sequence }),
+            base: press.state.base,
+            attempt: press.state.attempt,
+            actor: press.actor.clone(),
+        }
+    }
+}

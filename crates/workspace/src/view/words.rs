@@ -1,0 +1,59 @@
+//! Each state in words, the same in every front end.
+
+use shiponce_protocol::{Action, Code, Status, Target};
+
+use super::{ProjectView, State};
+use crate::press::Hold;
+
+/// The headline, and the detail.
+pub fn describe(view: &ProjectView) -> (String, String) {
+    let kept = if view.live.is_some() { " The previous version is still live." } else { "" };
+    let (headline, detail) = match &view.state {
+        State::Unpublished if view.latest.is_some() => ("Unpublished", "Nothing is live.".into()),
+        State::Unpublished => ("Not published", String::new()),
+        State::Sending { .. } => {
+            let press = view.waiting.last();
+            (doing(press.map(|press| (press.action, press.target))), String::new())
+        }
+        State::Publishing { deployment, joined } => {
+            let running = view.latest.as_ref().filter(|latest| latest.id == *deployment);
+            let by = running.filter(|_| *joined).map(|it| format!("Started by {}.", it.started_by));
+            (doing(running.map(|it| (it.action, it.target))), by.unwrap_or_default())
+        }
+        State::Queued { reason, .. } => ("Queued", format!("{}.", reason.message)),
+        State::Held { hold, .. } => {
+            let headline = match hold {
+                Hold::LoginNeeded { .. } => "Login needed",
+                Hold::LiveChanged { .. } => "Changed elsewhere",
+                Hold::SlugTaken { .. } => "Name taken",
+                Hold::Interrupted { .. } => "Interrupted",
+            };
+            (headline, format!("{}.", hold.problem().message))
+        }
+        State::Failed { problem, .. } if problem.code == Code::FolderReplaced => {
+            ("Another project?", format!("{}.", problem.message))
+        }
+        State::Failed { problem, .. } => ("Failed", format!("{}.{kept}", problem.message)),
+        State::Stopped { problem, .. } => {
+            let is_canceled = view.latest.as_ref().is_some_and(|it| it.status == Status::Canceled);
+            (
+                if is_canceled { "Canceled" } else { "Interrupted" },
+                format!("{}.{kept}", problem.message),
+            )
+        }
+        State::Live { unchanged: true } => ("Up to date", "This content was already live.".into()),
+        State::Live { unchanged: false } => ("Live", String::new()),
+        State::PreviewReady { .. } => ("Preview ready", "What is live has not changed.".into()),
+    };
+    (headline.into(), detail)
+}
+
+fn doing(what: Option<(Action, Target)>) -> &'static str {
+    match what {
+        Some((Action::Publish, Target::Preview)) => "Making a preview",
+        Some((Action::Rollback, _)) => "Rolling back",
+        Some((Action::Promote, _)) => "Promoting",
+        Some((Action::Unpublish, _)) => "Unpublishing",
+        _ => "Publishing",
+    }
+}
