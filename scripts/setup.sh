@@ -11,6 +11,7 @@ window_test_packages=(
 )
 server_test_packages=(
   git curl procps busybox-static podman runc containernetworking-plugins iptables postgresql
+  debootstrap rsync hugo python3-venv
 )
 
 fail() {

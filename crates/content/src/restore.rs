@@ -8,7 +8,7 @@ use std::{
 
 use shiponce_protocol::{Code, Hash, Problem, Result, limits};
 
-use crate::{CHUNK_BYTES, Folder, Node, Source, invalid, pack::BATCH_BYTES, platform};
+use crate::{CHUNK_BYTES, Entry, Folder, Node, Source, invalid, pack::BATCH_BYTES, platform, text};
 
 /// Writes all that lies below `root` into `to`, which it makes. Nothing is overwritten.
 pub async fn restore(source: &dyn Source, root: Folder, to: &Path) -> Result<()> {
@@ -58,7 +58,11 @@ pub async fn find(source: &dyn Source, root: Folder, path: &str) -> Result<Optio
     for part in path.split('/').filter(|part| !matches!(*part, "" | ".")) {
         let Node::Folder(folder) = node else { return Ok(None) };
         let tree = source.tree(folder).await?;
-        let Some(child) = tree.get(part.as_bytes()) else { return Ok(None) };
+        // An accent may be typed as one character and stored as two.
+        let composed = text::composed(part.into());
+        let is_alike = |entry: &&Entry| text::composed(entry.name.to_string().into()) == composed;
+        let alike = || tree.entries.iter().find(is_alike).map(|entry| &entry.node);
+        let Some(child) = tree.get(part.as_bytes()).or_else(alike) else { return Ok(None) };
         node = *child;
     }
     Ok(Some(node))

@@ -38,7 +38,7 @@ struct File {
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields, expecting = "a `[build]` section")]
 struct BuildTable {
-    command: Option<String>,
+    command: Typed,
     output: Typed,
     image: Typed,
 }
@@ -85,12 +85,12 @@ impl Source<'_> {
         let slug = |typed: &str| typed.parse().map_err(|p: Problem| (p.message, p.hint));
         let container = file.container.map(|table| self.container(table)).transpose()?;
         let release = file.release.map(|table| {
-            let command = self.check(&table.command, |command| filled(command, "command"))?;
+            let command = self.check(&table.command, |typed| filled(&command(typed)?, "command"))?;
             Ok::<_, Problem>(Release { command, url: self.optional(table.url, address)? })
         });
         Ok(Config {
             slug: self.optional(file.slug, slug)?,
-            command: file.build.command,
+            command: self.optional(file.build.command, command)?,
             output: self.optional(file.build.output, output_path)?,
             image: self.optional(file.build.image, |image| filled(image, "image"))?,
             spa: file.serve.spa,
@@ -150,7 +150,7 @@ impl Source<'_> {
     fn explain(&self, error: &toml::de::Error) -> Problem {
         let offset = error.span().map_or(0, |span| span.start);
         let line = self.text.lines().nth(self.line_at(offset)).unwrap_or_default();
-        let message = error.message().trim().replace(" field ", " key ");
+        let message = error.message().trim().replace(" field ", " key ").replace("i64", "a number");
         let fault = match message.split_once(", expected ") {
             Some((fault, keys)) if fault.starts_with("unknown key") => {
                 (fault.into(), format!("Keys are in lower case. Here, use {keys}"))
@@ -158,10 +158,10 @@ impl Source<'_> {
             _ if line.contains(['“', '”', '‘', '’']) => {
                 ("the quotes are curly".into(), "Use straight quotes: \"text\"".into())
             }
-            _ if line.contains(|c: char| c.is_whitespace() && !c.is_ascii()) => (
-                "there is a special space, such as a no-break space".into(),
-                "Type the line again, with plain spaces".into(),
-            ),
+            _ if line.contains(is_special_space) => special_space(),
+            _ if line.trim_start().starts_with("```") => {
+                ("this is a Markdown fence".into(), "Remove the lines that start with ```".into())
+            }
             _ if line.contains('\\') => {
                 (message, "Write `/` in paths, or use single quotes".into())
             }
@@ -172,6 +172,24 @@ impl Source<'_> {
         };
         self.refusal(offset, fault)
     }
+}
+
+fn is_special_space(c: char) -> bool {
+    c.is_whitespace() && !c.is_ascii()
+}
+
+fn special_space() -> Fault {
+    let fault = "there is a special space, such as a no-break space";
+    (fault.into(), "Type the line again, with plain spaces".into())
+}
+
+/// Outside quotes, a shell would take a special space for part of a word.
+fn command(typed: &str) -> Result<String, Fault> {
+    let mut unquoted = typed.split(['"', '\'']).step_by(2);
+    if unquoted.any(|part| part.contains(is_special_space)) {
+        return Err(special_space());
+    }
+    Ok(typed.into())
 }
 
 pub fn output_path(typed: &str) -> Result<String, Fault> {

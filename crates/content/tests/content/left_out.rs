@@ -1,9 +1,9 @@
 //! What stays in the folder, and why.
 
-use shiponce_content::{CHUNK_BYTES, DATA_MARKER, Reason, looks_private};
+use shiponce_content::{CHUNK_BYTES, DATA_MARKER, Node, Reason, looks_private};
 use shiponce_protocol::Code;
 
-use crate::project::{Project, key};
+use crate::project::{Project, block_on, key};
 
 const VITE: (&str, &str) = ("package.json", r#"{"devDependencies": {"vite": "8"}}"#);
 
@@ -131,6 +131,15 @@ fn chosen_output_is_published_though_ignored_and_hidden() {
         ("notes.md", ""),
     ]);
     assert_eq!(project.take().files, [".output/public/app.js", ".output/public/index.html"]);
+}
+
+#[test]
+fn chosen_output_is_found_however_its_accents_are_stored() {
+    let settings = ("shiponce.toml", "[build]\noutput = \"caf\u{e9}\"");
+    let mut project = Project::with(&[settings, ("cafe\u{301}/index.html", "")]);
+    let root = project.take().capture.snapshot.root;
+    let found = block_on(shiponce_content::find(&project.held, root, "caf\u{e9}")).unwrap();
+    assert!(matches!(found, Some(Node::Folder(folder)) if folder.totals.files == 1));
 }
 
 #[test]

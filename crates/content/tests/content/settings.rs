@@ -46,6 +46,8 @@ fn mistake_is_named_with_its_line() {
         ("[container]\nport = 70000", "line 2: 70000 is not a port", "65535"),
         ("[container]\nvolumes = [\"./a:/b\"]", "line 2: the volume", "/data"),
         ("[release]\ncommand = \"x\"\nurl = \"a.b\"", "line 3: \"a.b\" is not a web", "https://"),
+        ("[build]\ncommand = \"make\u{a0}site\"", "line 2: there is a special space", "plain"),
+        ("```toml\n[build]\n```", "line 1: this is a Markdown fence", "Remove"),
         ("slug = \"my blog\"", "line 1: The link name", "my-blog"),
     ] {
         let problem = Project::with(&[("shiponce.toml", text)]).plan().unwrap_err();
