@@ -1,1 +1,2 @@
 //! The whole product: real binaries, real windows
+pub mod podman;

@@ -37,8 +37,9 @@ impl Podman {
              [engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'file'\n\
              lock_type = 'file'\ntmp_dir = '{root}/tmp'\n"
         );
-        let storage =
-            format!("[storage]\ndriver = 'overlay'\ngraphroot = '{root}/store'\nrunroot = '{root}/run'\n");
+        let storage = format!(
+            "[storage]\ndriver = 'overlay'\ngraphroot = '{root}/store'\nrunroot = '{root}/run'\n"
+        );
         fs::write(folder.path().join("containers.conf"), containers).unwrap();
         fs::write(folder.path().join("storage.conf"), storage).unwrap();
         // It ends by itself when idle, should the test be killed.
@@ -69,7 +70,8 @@ impl Podman {
     /// The names of all containers, running or not.
     pub fn containers(&self) -> Vec<String> {
         // A listing fails if it meets a container that is being removed.
-        let list = || command(self.folder.path()).args(["ps", "-a", "--format={{.Names}}"]).output();
+        let list =
+            || command(self.folder.path()).args(["ps", "-a", "--format={{.Names}}"]).output();
         let listed = (0..20).map(|_| list().unwrap()).find(|output| output.status.success());
         String::from_utf8(listed.unwrap().stdout).unwrap().lines().map(String::from).collect()
     }
@@ -80,7 +82,13 @@ impl Podman {
             let root = root.path().join("root");
             succeed(Command::new("debootstrap").args(["--variant=minbase", "bookworm"]).arg(&root));
             let unneeded = ["--exclude=./var/cache", "--exclude=./usr/share", "--exclude=./dev/*"];
-            succeed(Command::new("tar").args(unneeded).arg("-cf").args([archive, "-C".as_ref(), &root]).arg("."));
+            succeed(
+                Command::new("tar")
+                    .args(unneeded)
+                    .arg("-cf")
+                    .args([archive, "-C".as_ref(), &root])
+                    .arg("."),
+            );
         });
         self.run(["import".as_ref(), archive.as_os_str(), DEBIAN.as_ref()]);
     }

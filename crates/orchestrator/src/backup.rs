@@ -8,26 +8,26 @@ use std::{
 };
 
 use bollard::{
-    models::{ContainerCreateBody, HostConfig, VolumeCreateRequest},
+    models::VolumeCreateRequest,
     query_parameters::{
-        CreateImageOptions, ExportImageOptions, ImportImageOptions, ListVolumesOptions,
-        RemoveImageOptions, RemoveVolumeOptions,
+        ExportImageOptions, ImportImageOptions, ListVolumesOptions, RemoveVolumeOptions,
     },
 };
 use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
-use shiponce_protocol::{AppId, Code, DeploymentId, Problem, Result};
+use shiponce_protocol::{AppId, Code, Problem, Result, Status, Target};
 use shiponce_store::{Served, Store};
 
 use crate::{
     engine::{
-        Engine, archive, failed, found,
+        Carrier, Engine, archive, failed, found,
         names::{self, Owner},
     },
     step::Pause,
 };
 
 const MANIFEST: &str = "containers.json";
+const ATTEMPTS: usize = 5;
 
 /// Each volume is in the file `NAME.tar`, and each image in `image-NUMBER.tar`.
 #[derive(Serialize, Deserialize)]
@@ -64,31 +64,10 @@ pub async fn export_containers(
         }
     }
     for (app, volumes) in by_app {
-        let read = async |carrier: &str| {
-            let mut pauses = Vec::new();
-            for container in engine.owned(&manifest.owner, Some(app)).await? {
-                if container.has_volumes && engine.state(&container.id).await?.running {
-                    pauses.push(Pause::begin(watchdog, &engine, container.id).await?);
-                }
-            }
-            let mut files = Vec::new();
-            for name in &volumes {
-                files.push(
-                    engine
-                        .download(carrier, &format!("/{name}"), &folder.join(format!("{name}.tar")))
-                        .await?,
-                );
-            }
-            for pause in pauses {
-                pause.end().await?;
-            }
-            for file in files {
-                file.sync_all().await.map_err(unwritten)?;
-            }
-            Ok(())
-        };
-        let carrier = Carrier::create(&engine, &manifest.owner, &volumes).await?;
-        let outcome: Result<()> = read(&carrier.name).await;
+        let image = last_image(store, &engine, app).await?;
+        let carrier = Carrier::create(&engine, &manifest.owner, image, &volumes).await?;
+        let reading = Reading { engine: &engine, owner: &manifest.owner, watchdog, app };
+        let outcome = reading.save(&carrier, &volumes, folder).await;
         outcome.and(carrier.remove(&engine).await)?;
     }
 
@@ -110,6 +89,90 @@ pub async fn export_containers(
     let file = fs::File::create(folder.join(MANIFEST)).map_err(unwritten)?;
     serde_json::to_writer_pretty(&file, &manifest).map_err(|error| unwritten(error.into()))?;
     file.sync_all().map_err(unwritten)
+}
+
+/// Reads the volumes of one app.
+struct Reading<'a> {
+    engine: &'a Engine,
+    owner: &'a Owner,
+    watchdog: &'a (PathBuf, Vec<OsString>),
+    app: AppId,
+}
+
+impl Reading<'_> {
+    /// A version that starts meanwhile is not paused, so the volumes are then read again.
+    async fn save(&self, carrier: &Carrier, volumes: &[&String], folder: &Path) -> Result<()> {
+        for _ in 0..ATTEMPTS {
+            let writers = self.writers().await?;
+            let saved = self.save_paused(&writers, carrier, volumes, folder).await;
+            if writers == self.writers().await? {
+                return saved;
+            }
+        }
+        Err(Problem::new(
+            Code::Interrupted,
+            format!("The app {} kept restarting while its volumes were read", self.app),
+            "Mend or unpublish that app, then back up again",
+        ))
+    }
+
+    /// The containers that have the volumes open, and since when.
+    async fn writers(&self) -> Result<BTreeMap<String, String>> {
+        let mut writers = BTreeMap::new();
+        for container in self.engine.owned(self.owner, Some(self.app)).await? {
+            let state = self.engine.state(&container.id).await?;
+            if container.has_volumes && state.running {
+                writers.insert(container.id, state.started_at);
+            }
+        }
+        Ok(writers)
+    }
+
+    async fn save_paused(
+        &self,
+        writers: &BTreeMap<String, String>,
+        carrier: &Carrier,
+        volumes: &[&String],
+        folder: &Path,
+    ) -> Result<()> {
+        let (mut pauses, mut files) = (Vec::new(), Vec::new());
+        for container in writers.keys() {
+            pauses.push(Pause::begin(self.watchdog, self.engine, container.clone()).await?);
+        }
+        for name in volumes {
+            // With the dot, Docker and Podman agree: names start below the volume's folder.
+            let (inner, file) = (format!("/{name}/."), folder.join(format!("{name}.tar")));
+            files.push(self.engine.download(&carrier.name, &inner, &file).await?);
+        }
+        for pause in pauses {
+            pause.end().await?;
+        }
+        for file in files {
+            file.sync_all()
+                .await
+                .map_err(|error| Problem::io("write a volume's backup", &error))?;
+        }
+        Ok(())
+    }
+}
+
+/// Podman hands out every file as belonging to the container's user, so volumes are read through
+/// the app's own image. Restored as root's, they would be closed to an app that is not root.
+async fn last_image(store: &Store, engine: &Engine, app: AppId) -> Result<Option<String>> {
+    let mut deployments = match store.history(app).await {
+        // A restored database may be older than the engine's volumes.
+        Err(problem) if problem.code == Code::NotFound => return Ok(None),
+        history => history?.deployments,
+    };
+    deployments.sort_by_key(|it| (it.status != Status::Live, it.target != Target::Live));
+    for deployment in deployments {
+        if let Some(Served::Container { image, .. }) = store.served(deployment.id).await?
+            && engine.image(&image).await?.is_some()
+        {
+            return Ok(Some(image));
+        }
+    }
+    Ok(None)
 }
 
 /// A volume that the engine still has may be newer than the backup, and is left as it is.
@@ -151,9 +214,9 @@ pub async fn import_containers(folder: &Path) -> Result<Vec<String>> {
         };
         engine.api.create_volume(volume).await.map_err(failed("create a volume"))?;
         let filling = async {
-            let carrier = Carrier::create(&engine, &manifest.owner, &[&name]).await?;
-            let filled =
-                engine.upload(&carrier.name, "/", &folder.join(format!("{name}.tar"))).await;
+            let carrier = Carrier::create(&engine, &manifest.owner, None, &[&name]).await?;
+            let file = folder.join(format!("{name}.tar"));
+            let filled = engine.upload(&carrier.name, &format!("/{name}"), &file).await;
             filled.and(carrier.remove(&engine).await)
         };
         if let Err(problem) = filling.await {
@@ -163,42 +226,4 @@ pub async fn import_containers(folder: &Path) -> Result<Vec<String>> {
         }
     }
     Ok(left)
-}
-
-/// An engine gives access to a volume only through a container. This one is empty, and never runs.
-struct Carrier {
-    name: String,
-    image: String,
-}
-
-impl Carrier {
-    async fn create(engine: &Engine, owner: &Owner, volumes: &[&String]) -> Result<Self> {
-        let id = DeploymentId::random();
-        let carrier = Self {
-            name: owner.container(id),
-            image: format!("{}{}/empty:{id}.0", names::IMAGES, owner.0),
-        };
-        let options = CreateImageOptions {
-            from_src: Some("-".into()),
-            repo: Some(carrier.image.clone()),
-            ..Default::default()
-        };
-        let empty_archive = bollard::body_full(vec![0; 1024].into());
-        let progress = engine.api.create_image(Some(options), Some(empty_archive), None);
-        progress.try_for_each(async |_| Ok(())).await.map_err(failed("make an empty image"))?;
-        let binds = volumes.iter().map(|name| format!("{name}:/{name}")).collect();
-        let body = ContainerCreateBody {
-            image: Some(carrier.image.clone()),
-            cmd: Some(vec!["/none".into()]),
-            host_config: Some(HostConfig { binds: Some(binds), ..Default::default() }),
-            ..Default::default()
-        };
-        engine.create(&carrier.name, body).await.map(|()| carrier)
-    }
-
-    async fn remove(self, engine: &Engine) -> Result<()> {
-        engine.remove(&self.name).await?;
-        let removed = engine.api.remove_image(&self.image, None::<RemoveImageOptions>, None).await;
-        removed.map(drop).map_err(failed("remove an image"))
-    }
 }

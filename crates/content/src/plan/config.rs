@@ -85,7 +85,8 @@ impl Source<'_> {
         let slug = |typed: &str| typed.parse().map_err(|p: Problem| (p.message, p.hint));
         let container = file.container.map(|table| self.container(table)).transpose()?;
         let release = file.release.map(|table| {
-            let command = self.check(&table.command, |typed| filled(&command(typed)?, "command"))?;
+            let command =
+                self.check(&table.command, |typed| filled(&command(typed)?, "command"))?;
             Ok::<_, Problem>(Release { command, url: self.optional(table.url, address)? })
         });
         Ok(Config {

@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs, path::Path};
 
-use bollard::models::{ContainerCreateBody, HealthConfig, HostConfig, HostConfigLogConfig};
+use bollard::models::{ContainerCreateBody, HostConfig, HostConfigLogConfig};
 use shiponce_protocol::{Code, DeploymentId, Problem, Recipe, Result};
 
 use super::{bench::Bench, environment::DOWNLOAD_CACHES};
@@ -94,10 +94,6 @@ impl Isolation {
             working_dir: Some("/work".into()),
             user: Some(self.user.clone()),
             env: Some(environment.iter().map(|(name, value)| format!("{name}={value}")).collect()),
-            healthcheck: Some(HealthConfig {
-                test: Some(vec!["NONE".into()]),
-                ..Default::default()
-            }),
             host_config: Some(HostConfig {
                 binds: engine.shares_our_files().then(|| binds.into()),
                 memory: Some(config.build_memory as i64),

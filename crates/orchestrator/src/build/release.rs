@@ -1,5 +1,7 @@
 //! Publishing to another host, through the project's own command.
 
+use std::time::{Duration, SystemTime};
+
 use shiponce_content::{Folder, Snapshot};
 use shiponce_protocol::{Recipe, Release, Result, USUAL_OUTPUTS};
 use shiponce_store::Served;
@@ -13,7 +15,7 @@ pub async fn publish(work: &Work, snapshot: &Snapshot, release: &Release) -> Res
     if recipe.build.is_none() {
         super::plain_site(work, snapshot).await?;
     }
-    let mut bench = Bench::prepare(work, snapshot).await?;
+    let mut bench = prepare(work, snapshot).await?;
     let mut files = None;
     if recipe.build.is_some() {
         let expected = released_folder(recipe, release);
@@ -51,12 +53,22 @@ pub async fn repeat(
         }
         return publish(work, snapshot, release).await;
     };
-    let mut bench = Bench::prepare(work, snapshot).await?;
+    let mut bench = prepare(work, snapshot).await?;
     // The release tool is often one of the project's dependencies.
     bench.install().await?;
     bench.place(files, bench.inside(folder)?).await?;
     work.note(format!("{} in {folder}, kept from an earlier deployment", output::describe(files)));
     run(bench, release, Some(files)).await
+}
+
+/// `rsync` and its like skip a file of the same size and the same second as the one that they sent
+/// last. So every file of a release is written in a later second than those of the one before.
+async fn prepare<'a>(work: &'a Work, snapshot: &'a Snapshot) -> Result<Bench<'a>> {
+    // Files get their times from a clock that lags by up to a tick.
+    const NEXT_SECOND: Duration = Duration::from_millis(1020);
+    let passed = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().subsec_nanos();
+    tokio::time::sleep(NEXT_SECOND - Duration::from_nanos(passed.into())).await;
+    Bench::prepare(work, snapshot).await
 }
 
 async fn run(mut bench: Bench<'_>, release: &Release, files: Option<Folder>) -> Result<Served> {

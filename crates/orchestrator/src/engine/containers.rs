@@ -32,6 +32,7 @@ pub struct Owned {
 pub struct State {
     pub exists: bool,
     pub running: bool,
+    pub paused: bool,
     pub status: i32,
     pub out_of_memory: bool,
     /// Differs for each run of the container.
@@ -91,6 +92,7 @@ impl Engine {
             exists: true,
             // Podman, unlike Docker, does not call a paused container running.
             running: state.running == Some(true) || state.paused == Some(true),
+            paused: state.paused == Some(true),
             status: state.exit_code.unwrap_or_default() as i32,
             out_of_memory: state.oom_killed == Some(true),
             started_at: state.started_at.unwrap_or_default(),

@@ -1,6 +1,7 @@
 //! Docker or Podman, through the Engine API.
 
 pub mod archive;
+mod carrier;
 mod containers;
 mod images;
 pub mod names;
@@ -13,7 +14,10 @@ use std::{
 use bollard::{Docker, errors::Error};
 use shiponce_protocol::{Code, Problem, Result};
 
-pub use self::containers::{Owned, State};
+pub use self::{
+    carrier::Carrier,
+    containers::{Owned, State},
+};
 use crate::platform;
 
 /// For an engine to begin its answer, which for a large upload is after all of it.

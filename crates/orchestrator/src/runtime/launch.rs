@@ -107,8 +107,15 @@ async fn take_volumes(work: &Work) -> Result<()> {
     );
     work.claim.hold_requests().await.map_err(refusal)?;
     runtime.drain(job.app, old, HELD_DRAIN).await;
+    let name = owner.container(old);
+    if engine.state(&name).await?.paused {
+        work.note("Waiting for the old version, which is paused while a backup reads its volumes");
+        while engine.state(&name).await?.paused {
+            sleep(Duration::from_millis(250)).await;
+        }
+    }
     work.beat().await.map_err(refusal)?;
-    let (engine, name, asked_at) = (engine.clone(), owner.container(old), Instant::now());
+    let (engine, asked_at) = (engine.clone(), Instant::now());
     // A cancel waits for this, or the stop could hit the old version after it is brought back.
     let stopping = work.tasks.spawn(async move { engine.stop(&name, STOP_GRACE).await });
     stopping.await.map_err(shiponce_protocol::Problem::internal)??;

@@ -32,12 +32,16 @@ impl Runtime {
             // From a little earlier, so that a value which began before the cursor is recognised.
             since: after
                 .map_or(0, |(time, _)| (time / 1_000_000_000 - 2).clamp(0, i32::MAX.into()) as i32),
-            tail: if after.is_some() { FOLLOWING_LINES } else { FIRST_LINES }.to_string(),
+            // Podman counts whole seconds, so a line's cursor depends on the lines before it.
+            tail: FOLLOWING_LINES.to_string(),
             ..Default::default()
         };
         let frames = engine.api.logs(&name, Some(options)).try_collect().await;
         let frames = frames.map_err(failed("show the app's output"))?;
-        let lines = read(frames, &Secrets::new(&state.variables), after, !state.running);
+        let mut lines = read(frames, &Secrets::new(&state.variables), after, !state.running);
+        if after.is_none() {
+            lines.drain(..lines.len().saturating_sub(FIRST_LINES));
+        }
         Ok(RuntimeLog { lines })
     }
 }
