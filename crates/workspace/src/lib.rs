@@ -11,6 +11,7 @@ mod home;
 mod identity;
 mod inspect;
 pub mod local;
+pub mod log_view;
 mod logins;
 mod manage;
 mod mirror;

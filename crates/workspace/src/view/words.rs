@@ -15,9 +15,9 @@ pub fn describe(view: &ProjectView) -> (String, String) {
             let press = view.waiting.last();
             (doing(press.map(|press| (press.action, press.target))), String::new())
         }
-        State::Publishing { deployment, joined } => {
+        State::Publishing { deployment, .. } => {
             let running = view.latest.as_ref().filter(|latest| latest.id == *deployment);
-            let by = running.filter(|_| *joined).map(|it| format!("Started by {}.", it.started_by));
+            let by = running.map(|it| format!("Started by {}.", it.started_by));
             (doing(running.map(|it| (it.action, it.target))), by.unwrap_or_default())
         }
         State::Queued { reason, .. } => ("Queued", format!("{}.", reason.message)),
