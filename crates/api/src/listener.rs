@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, net::SocketAddr, sync::Arc, time::Duration};
 
-use axum::{Router, body::Body, extract::ConnectInfo, http::Request};
+use axum::{Router, body::Body, extract::ConnectInfo, http::Request, response::IntoResponse};
 use hyper::{
     body::Incoming,
     server::conn::http1,
@@ -15,7 +15,7 @@ use hyper_util::{
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::sites::Sites;
+use crate::{reply::ApiError, sites::Sites};
 
 /// How long a connection may wait between requests, or take over one request's head.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
@@ -23,11 +23,16 @@ const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
 
 struct Front {
-    sites: Sites,
+    sites: Arc<Sites>,
     api: TowerToHyperService<Router>,
 }
 
-pub async fn serve(listener: TcpListener, sites: Sites, api: Router, stopped: &CancellationToken) {
+pub async fn serve(
+    listener: TcpListener,
+    sites: Arc<Sites>,
+    api: Router,
+    stopped: &CancellationToken,
+) {
     let front = Arc::new(Front { sites, api: TowerToHyperService::new(api) });
     let connections = TaskTracker::new();
     while let Some(accepted) = stopped.run_until_cancelled(listener.accept()).await {
@@ -53,9 +58,12 @@ async fn converse(front: Arc<Front>, stream: TcpStream, peer: SocketAddr, stop: 
     let front = &*front;
     let answer = service_fn(|request: Request<Incoming>| async move {
         let mut request = request.map(Body::new);
-        match front.sites.label(&request) {
-            Some(label) => Ok::<_, Infallible>(front.sites.serve(label, request, peer).await),
-            None => {
+        match front.sites.site_for(request.headers()).await {
+            Ok(Some(site)) => {
+                Ok::<_, Infallible>(front.sites.hosting.serve(&site, request, peer).await)
+            }
+            Err(problem) => Ok(ApiError::from(problem).into_response()),
+            Ok(None) => {
                 request.extensions_mut().insert(ConnectInfo(peer));
                 front.api.call(request).await
             }

@@ -54,7 +54,9 @@ impl IntoResponse for ApiError {
             Code::DiskFull => StatusCode::INSUFFICIENT_STORAGE,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        if status.is_server_error() {
+        if status == StatusCode::SERVICE_UNAVAILABLE {
+            tracing::debug!(%problem, "a request must wait");
+        } else if status.is_server_error() {
             tracing::error!(%problem, "a request failed");
         }
         (status, axum::Json(problem)).into_response()

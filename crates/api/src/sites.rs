@@ -1,85 +1,140 @@
 //! From a request's `Host` to the site that hosting serves.
 
 use std::{
-    collections::HashMap,
-    net::SocketAddr,
-    sync::{Arc, PoisonError, RwLock},
+    collections::{HashMap, HashSet},
+    sync::{Arc, PoisonError, RwLock, RwLockWriteGuard},
+    time::Duration,
 };
 
 use async_trait::async_trait;
-use axum::{
-    body::Body,
-    http::{Request, header::HOST},
-    response::{IntoResponse, Response},
-};
+use axum::http::HeaderMap;
 use shiponce_hosting::{Connect, Earlier, Hosting, Lease, Site};
 use shiponce_orchestrator::Orchestrator;
-use shiponce_protocol::{AppId, DeploymentId, Result, Slug, Target};
-use shiponce_store::{Route, Served, Store};
+use shiponce_protocol::{AppId, DeploymentId, Result, Target};
+use shiponce_store::{Change, Host, Route, Served, Store};
+use tokio::sync::broadcast::error::TryRecvError;
 
-use crate::{Context, reply::ApiError};
+use crate::hosts;
+
+/// A replica gathers changes for this long before it learns their routes.
+const GATHER: Duration = Duration::from_millis(100);
 
 pub struct Sites {
-    /// `.DOMAIN`
-    suffix: String,
+    pub hosting: Hosting,
     store: Store,
     orchestrator: Orchestrator,
-    hosting: Hosting,
-    /// Each site with the routes epoch in which it was read. Only sites that exist are kept.
-    known: RwLock<HashMap<String, (u64, Arc<Site>)>>,
+    /// Only names that some app has are kept.
+    known: RwLock<HashMap<Host, Known>>,
+}
+
+#[derive(Clone)]
+struct Known {
+    app: AppId,
+    site: Arc<Site>,
+    /// The routes' epoch in which it is sure to be true. At other times it is only a last resort.
+    epoch: Option<u64>,
 }
 
 impl Sites {
-    pub fn new(domain: &str, context: &Context) -> Self {
-        Self {
-            suffix: format!(".{}", domain.to_ascii_lowercase()),
-            store: context.store.clone(),
-            orchestrator: context.orchestrator.clone(),
-            hosting: Hosting::new(),
-            known: RwLock::default(),
+    pub fn new(store: Store, orchestrator: Orchestrator) -> Self {
+        Self { hosting: Hosting::new(), store, orchestrator, known: RwLock::default() }
+    }
+
+    /// `None` if the request is for the API.
+    pub async fn site_for(&self, headers: &HeaderMap) -> Result<Option<Arc<Site>>> {
+        match hosts::name_in(headers)
+            .and_then(|name| hosts::classify(name, &self.store.links().domain))
+        {
+            Some(host @ Host::Label(_)) => {
+                Ok(Some(self.site(host).await?.unwrap_or_else(|| Arc::new(Site::Unpublished))))
+            }
+            Some(host @ Host::Domain(_)) => Ok(self.site(host).await.unwrap_or_default()),
+            None => Ok(None),
         }
     }
 
-    /// The `SLUG` of `SLUG.DOMAIN`. A request with none is for the API.
-    pub fn label(&self, request: &Request<Body>) -> Option<String> {
-        let host = request.headers().get(HOST)?.to_str().ok()?;
-        let mut label = host.split(':').next()?.trim_end_matches('.').to_ascii_lowercase();
-        label.truncate(label.strip_suffix(&self.suffix)?.len());
-        (!label.contains('.') && !Slug::is_reserved(&label)).then_some(label)
-    }
-
-    pub async fn serve(&self, label: String, request: Request<Body>, peer: SocketAddr) -> Response {
-        match self.site(label).await {
-            Ok(site) => self.hosting.serve(&site, request, peer).await,
-            Err(problem) => ApiError::from(problem).into_response(),
-        }
-    }
-
-    async fn site(&self, label: String) -> Result<Arc<Site>> {
-        let epoch = self.store.routes_epoch();
-        let known = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&label).cloned();
-        if let Some((_, site)) = known.as_ref().filter(|(read_in, _)| Some(*read_in) == epoch) {
-            return Ok(site.clone());
-        }
-        let route = match (self.store.route(label.clone()).await, known) {
-            (Ok(route), _) => route,
-            // Without its database a server goes on serving what it last knew.
-            (Err(_), Some((_, site))) => return Ok(site),
-            (Err(problem), None) => return Err(problem),
+    /// `None` for a name that no app has.
+    pub async fn site(&self, host: Host) -> Result<Option<Arc<Site>>> {
+        let epoch = self.store.routes_epoch().await;
+        let known = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&host).cloned();
+        let fresh = match (epoch, &known) {
+            (Ok(epoch @ Some(_)), Some(known)) if known.epoch == epoch => {
+                return Ok(Some(known.site.clone()));
+            }
+            // Boxed, so that requests for a known site don't carry this large future around.
+            (Ok(epoch), _) => Box::pin(self.read(host, epoch)).await,
+            (Err(problem), _) => Err(problem),
         };
-        let mut known = self.known.write().unwrap_or_else(PoisonError::into_inner);
-        let Some(route) = route else {
-            known.remove(&label);
-            return Ok(Arc::new(Site::Unpublished));
-        };
-        let site = Arc::new(self.site_for(route));
-        if let Some(epoch) = epoch {
-            known.insert(label, (epoch, site.clone()));
-        }
-        Ok(site)
+        // Without its database a server goes on serving what it last knew.
+        fresh.or_else(|problem| known.map(|known| Some(known.site)).ok_or(problem))
     }
 
-    fn site_for(&self, Route { app, deployment, served, target, earlier }: Route) -> Site {
+    async fn read(&self, host: Host, epoch: Option<u64>) -> Result<Option<Arc<Site>>> {
+        let Some(route) = self.store.route(host.clone()).await? else {
+            self.known_mut().remove(&host);
+            return Ok(None);
+        };
+        let (app, site) = (route.app, Arc::new(self.site_of(route)));
+        self.known_mut().insert(host, Known { app, site: site.clone(), epoch });
+        Ok(Some(site))
+    }
+
+    /// Keeps up with every site, visited or not, so that all can be served if the database is lost.
+    pub async fn learn_all(&self) {
+        if self.store.has_one_server() {
+            return;
+        }
+        let (mut changes, mut learned) = (self.store.changes(), HashMap::new());
+        let (mut stale, mut all_are_stale) = (HashSet::new(), true);
+        loop {
+            if all_are_stale && let Ok(apps) = self.store.apps(None).await {
+                stale.extend(apps.iter().map(|app| app.id));
+                all_are_stale = false;
+            }
+            for app in std::mem::take(&mut stale) {
+                if !self.store.is_connected()
+                    || self.learn(app, learned.entry(app).or_default()).await.is_err()
+                {
+                    stale.insert(app);
+                }
+            }
+            let mut next = if stale.is_empty() && !all_are_stale {
+                changes.recv().await.map_err(|_| TryRecvError::Lagged(1))
+            } else {
+                changes.try_recv()
+            };
+            tokio::time::sleep(GATHER).await;
+            while next != Err(TryRecvError::Empty) {
+                match next {
+                    Ok(Change::App(app)) => drop(stale.insert(app)),
+                    _ => all_are_stale = true,
+                }
+                next = changes.try_recv();
+            }
+        }
+    }
+
+    async fn learn(&self, app: AppId, learned: &mut Vec<(Host, Route)>) -> Result<()> {
+        let routes = self.store.routes(app).await?;
+        if routes == *learned {
+            return Ok(());
+        }
+        self.store.content(app).keep_spare_index().await?;
+        let mut known = self.known_mut();
+        known.retain(|_, known| known.app != app);
+        for (host, route) in routes.iter().cloned() {
+            known.insert(host, Known { app, site: Arc::new(self.site_of(route)), epoch: None });
+        }
+        *learned = routes;
+        Ok(())
+    }
+
+    fn known_mut(&self) -> RwLockWriteGuard<'_, HashMap<Host, Known>> {
+        self.known.write().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn site_of(&self, Route { app, deployment, target, earlier }: Route) -> Site {
+        let Some((deployment, served)) = deployment else { return Site::Unpublished };
         let preview = target == Target::Preview;
         match served {
             Served::Files { root, spa } => Site::Files {

@@ -12,7 +12,6 @@ use bytes::Bytes;
 use futures_util::{Stream, StreamExt, stream};
 use serde::Serialize;
 use shiponce_protocol::KEEP_ALIVE_MS;
-use tokio_util::sync::CancellationToken;
 
 #[derive(Default)]
 pub struct Events(Vec<u8>);
@@ -29,25 +28,22 @@ impl Events {
         };
         write(&mut self.0).expect("plain data encodes");
     }
+}
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+impl From<Events> for Bytes {
+    fn from(events: Events) -> Self {
+        events.0.into()
     }
 }
 
-/// Streams `batches` until they end or `until` is cancelled, with a comment whenever all is quiet.
+/// Streams `batches` until they end or `until` resolves, with a comment whenever all is quiet.
 pub fn respond(
-    batches: impl Stream<Item = Events> + Send + 'static,
-    until: CancellationToken,
+    batches: impl Stream<Item = Bytes> + Send + 'static,
+    until: impl Future<Output = ()> + Send + 'static,
 ) -> Response {
-    let chunks = stream::unfold((Box::pin(batches), until), |(mut batches, until)| async move {
-        let chunk = tokio::select! {
-            biased;
-            batch = batches.next() => Bytes::from(batch?.0),
-            () = until.cancelled() => return None,
-            () = tokio::time::sleep(Duration::from_millis(KEEP_ALIVE_MS)) => ":\n\n".into(),
-        };
-        Some((Ok::<_, Infallible>(chunk), (batches, until)))
+    let chunks = stream::unfold(Box::pin(batches.take_until(until)), |mut batches| async move {
+        let next = tokio::time::timeout(Duration::from_millis(KEEP_ALIVE_MS), batches.next()).await;
+        Some((Ok::<_, Infallible>(next.unwrap_or(Some(":\n\n".into()))?), batches))
     });
     let headers = [
         (header::CONTENT_TYPE.as_str(), "text/event-stream"),

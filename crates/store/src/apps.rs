@@ -3,7 +3,7 @@
 use shiponce_protocol::{App, AppId, Code, Conflict, DeploymentId, Problem, Result, Slug};
 
 use crate::{
-    Change, Store,
+    Change, Store, content,
     database::{Mode, Transaction, values},
     deployments, variables,
 };
@@ -31,10 +31,7 @@ impl Store {
         self.transact(Mode::Read, move |tx| {
             let ids = match slug {
                 Some(slug) => holder_of(tx, &slug)?.into_iter().collect(),
-                None => {
-                    let rows = tx.query("SELECT id FROM apps ORDER BY slug", &[])?;
-                    rows.into_iter().map(|mut row| row.next()).collect::<Result<Vec<_>>>()?
-                }
+                None => tx.column("SELECT id FROM apps ORDER BY slug", &[])?,
             };
             ids.into_iter().map(|id| report(tx, id)).collect()
         })
@@ -43,6 +40,14 @@ impl Store {
 
     /// Gives an app its link name, making the app if it is new.
     pub async fn name_app(&self, id: AppId, slug: Slug) -> Result<Result<App, Conflict>> {
+        match self.try_to_name(id, slug.clone()).await {
+            // Two apps met on the slug's index. The second look sees which of them has it.
+            Err(problem) if problem.code == Code::Unreachable => self.try_to_name(id, slug).await,
+            named => named,
+        }
+    }
+
+    async fn try_to_name(&self, id: AppId, slug: Slug) -> Result<Result<App, Conflict>> {
         self.transact(Mode::Write, move |tx| {
             if let Some(conflict) = create_if_new(tx, id, &slug)? {
                 return Ok(Err(conflict));
@@ -73,6 +78,8 @@ pub(crate) fn create_if_new(
         &values![id, slug],
     )?;
     if created == 1 {
+        // A collection can't see this row yet, so it is not held back by its lock.
+        content::touch(tx, id)?;
         tx.changes_routes();
         tx.announce(Change::App(id));
     } else if tx.first("SELECT 1 FROM apps WHERE id = ?1", &values![id])?.is_none() {

@@ -3,14 +3,15 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use shiponce_protocol::{
-    Action, Actor, AppId, DeploymentId, Intent, LogLine, Problem, Slug, SnapshotId, Status, Target,
+    Action, Actor, AppId, Code, DeploymentId, Intent, LogLine, Problem, Slug, SnapshotId, Status,
+    Target,
 };
 use uuid::Uuid;
 
 use crate::{
-    Change, Served, Store, apps,
+    Change, Event, NoticeKind, Served, Store, apps,
     database::{Json, Mode, Transaction, values},
-    deployments, logs,
+    deployments, logs, notices,
 };
 
 /// The right to run one deployment. Only the conditional write makes one.
@@ -53,7 +54,7 @@ impl Claim {
 
     /// How long one beat keeps the claim. `None` where no other server can take it.
     pub fn lease(&self) -> Option<Duration> {
-        (!self.store.0.driver.has_one_server()).then_some(self.store.0.config.dead_after)
+        (!self.store.has_one_server()).then_some(self.store.0.config.dead_after)
     }
 
     pub async fn beat(&self) -> Result<(), ClaimError> {
@@ -69,7 +70,7 @@ impl Claim {
     /// Resolves once somebody asks for a cancel.
     pub async fn canceled(&self) -> Actor {
         let id = self.job.deployment;
-        let mut watch = self.store.watch_log(id);
+        let mut watch = self.store.watch(Change::Log(id));
         loop {
             let asked = self.store.transact(Mode::Read, move |tx| deployments::get(tx, id)).await;
             match asked.map(|record| record.canceled_by) {
@@ -203,10 +204,20 @@ pub(crate) fn close(
         Some(actor) => (Status::Canceled, Some(Problem::canceled(&actor))),
         None => (status, problem),
     };
-    tx.execute(
-        "UPDATE deployments SET status = ?2, error = ?3, ended_at = now_ms() WHERE id = ?1",
-        &values![id, status, problem.map(Json)],
+    let took = tx.column::<i64>(
+        "UPDATE deployments SET status = ?2, error = ?3, ended_at = now_ms() WHERE id = ?1
+         RETURNING ended_at - started_at",
+        &values![id, status, problem.as_ref().map(Json)],
     )?;
+    let took = Duration::from_millis(took[0].try_into().unwrap_or_default());
+    tx.count(Event::Ended { status, took });
+    // A press whose host is out of reach is queued by its workspace, and has not failed.
+    if let Some(problem) = problem
+        && status == Status::Failed
+        && problem.code != Code::HostUnreachable
+    {
+        notices::note(tx, id.to_string(), NoticeKind::PublishFailed, app, id, problem)?;
+    }
     tx.execute(
         "UPDATE apps SET claim_id = NULL, heartbeat_at = NULL WHERE id = ?1 AND claim_id = ?2",
         &values![app, id],

@@ -1,17 +1,16 @@
 //! Ending the claims of holders that have gone silent.
 
-use std::{
-    collections::HashSet,
-    sync::{Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::HashSet, sync::Mutex};
 
 use shiponce_protocol::{AppId, Code, DeploymentId, Problem, Result, Status};
 
 use crate::{
-    Inner, Store,
+    Event, Inner, Store,
     apps::{self, Standing},
     claim,
-    database::{Mode, Transaction},
+    config::millis,
+    database::{Mode, Transaction, values},
+    locked,
 };
 
 /// The deployments whose [`crate::Claim`] exists in this process.
@@ -20,15 +19,11 @@ pub(crate) struct HeldClaims(Mutex<HashSet<DeploymentId>>);
 
 impl HeldClaims {
     pub fn insert(&self, deployment: DeploymentId) {
-        self.lock().insert(deployment);
+        locked(&self.0).insert(deployment);
     }
 
     pub fn remove(&self, deployment: DeploymentId) {
-        self.lock().remove(&deployment);
-    }
-
-    fn lock(&self) -> MutexGuard<'_, HashSet<DeploymentId>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0).remove(&deployment);
     }
 }
 
@@ -36,10 +31,10 @@ impl Inner {
     /// How many milliseconds this claim may be silent. One that we hold is known to be alive: its
     /// silence means that the machine slept, or that the clock jumped.
     pub(crate) fn silence_limit(&self, claim: Option<DeploymentId>) -> i64 {
-        if claim.is_some_and(|claim| self.held.lock().contains(&claim)) {
+        if claim.is_some_and(|claim| locked(&self.held.0).contains(&claim)) {
             i64::MAX
         } else {
-            self.config.dead_after.as_millis().try_into().unwrap_or(i64::MAX)
+            millis(self.config.dead_after)
         }
     }
 }
@@ -47,24 +42,27 @@ impl Inner {
 impl Store {
     /// Ends every silent claim, so that its followers don't wait for ever. Returns how many.
     pub async fn sweep(&self) -> Result<usize> {
-        self.interrupt_claims(|store, standing| {
+        self.interrupt_claims(millis(self.0.config.dead_after), |store, standing| {
             standing.silent_for > Some(store.silence_limit(standing.claim))
         })
         .await
     }
 
-    pub(crate) async fn interrupt_claims(
+    pub(crate) async fn interrupt_all_claims(&self) -> Result<()> {
+        self.interrupt_claims(i64::MIN, |_, _| true).await.map(drop)
+    }
+
+    async fn interrupt_claims(
         &self,
+        silent_for: i64,
         is_dead: fn(&Inner, &Standing) -> bool,
     ) -> Result<usize> {
-        let claimed = self
-            .transact(Mode::Read, |tx| {
-                tx.query("SELECT id FROM apps WHERE claim_id IS NOT NULL", &[])
-            })
-            .await?;
+        let suspects = move |tx: &mut Transaction| {
+            let sql = "SELECT id FROM apps WHERE now_ms() - heartbeat_at > ?1";
+            tx.column::<AppId>(sql, &values![silent_for])
+        };
         let mut ended = 0;
-        for mut row in claimed {
-            let app: AppId = row.next()?;
+        for app in self.transact(Mode::Read, suspects).await? {
             let end_if_dead = move |tx: &mut Transaction| {
                 let standing = apps::lock(tx, app)?;
                 let dead = is_dead(tx.store, &standing);
@@ -80,6 +78,7 @@ impl Store {
 pub(crate) fn interrupt(tx: &mut Transaction, standing: &Standing) -> Result<()> {
     let Some(deployment) = standing.claim else { return Ok(()) };
     tracing::warn!(app = %standing.id, %deployment, "a silent claim is ended");
+    tx.count(Event::ClaimTakenOver);
     let problem = Problem::new(
         Code::Interrupted,
         "The server stopped while this was running",

@@ -19,138 +19,109 @@
 //! them in order on a database that runs transactions side by side.
 
 mod apps;
+mod changes;
 mod claim;
+mod config;
 mod containers;
 mod content;
+mod copy;
 mod database;
 mod deployments;
+mod domains;
 mod expiry;
 mod logs;
+mod notices;
 mod press;
+mod prune;
 mod routes;
 pub mod rules;
-#[cfg(test)]
-mod tests;
+mod tokens;
 mod variables;
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use shiponce_protocol::{AppId, DeploymentId, Problem, Result};
-use tokio::sync::broadcast;
+use shiponce_protocol::{Problem, Result};
 
-pub use crate::{
-    claim::{Claim, ClaimError, Job},
-    containers::{AppContainers, ServedContainer},
-    content::AppContent,
-    deployments::Served,
-    logs::{LogPage, LogWatch},
-    press::{ClaimOutcome, PressRequest},
-    routes::Route,
-};
 use crate::{
-    content::Packs,
-    database::{Driver, Mode, Sqlite, Transaction},
+    changes::Changes,
+    content::{Packs, SpareIndexes},
+    database::Database,
     expiry::HeldClaims,
-    routes::RoutesEpoch,
     variables::Vault,
 };
-
-#[derive(Clone, Debug)]
-pub struct Config {
-    /// The server's data folder. It must exist.
-    pub data: PathBuf,
-    /// How long a claim may be silent.
-    pub dead_after: Duration,
-    pub links: Links,
-}
-
-impl Config {
-    pub fn new(data: impl Into<PathBuf>) -> Self {
-        let links = Links { before: "http://".into(), after: ".localhost/".into() };
-        Self { data: data.into(), dead_after: Duration::from_secs(300), links }
-    }
-}
-
-/// What stands around a slug to make its link.
-#[derive(Clone, Debug)]
-pub struct Links {
-    pub before: String,
-    pub after: String,
-}
-
-impl Links {
-    fn to(&self, label: impl std::fmt::Display) -> String {
-        format!("{}{label}{}", self.before, self.after)
-    }
-}
-
-/// Something was committed. It is a reason to read again, and a receiver that lags does just that.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Change {
-    App(AppId),
-    /// A deployment has new lines, or has ended.
-    Log(DeploymentId),
-}
+pub use crate::{
+    changes::{Change, Watch},
+    claim::{Claim, ClaimError, Job},
+    config::{Config, Event, Links},
+    containers::{AppContainers, ServedContainer},
+    content::{AppContent, Survey, make_private_folder},
+    deployments::Served,
+    logs::LogPage,
+    notices::{Notice, NoticeKind},
+    press::{ClaimOutcome, PressRequest},
+    routes::{Host, Route},
+};
 
 #[derive(Clone)]
 pub struct Store(Arc<Inner>);
 
 struct Inner {
     config: Config,
-    driver: Arc<dyn Driver>,
+    database: Database,
     packs: Packs,
+    spare_indexes: SpareIndexes,
     vault: Vault,
     held: HeldClaims,
-    routes_epoch: RoutesEpoch,
-    changes: broadcast::Sender<Change>,
+    changes: Arc<Changes>,
 }
 
 impl Store {
+    /// Opens it for a server.
     pub async fn open(config: Config) -> Result<Self> {
-        let data = config.data.clone();
-        let driver = blocking(move || Sqlite::open(&data)).await?;
-        let store = Self::over(Arc::new(driver), config)?;
-        if store.0.driver.has_one_server() {
-            store.interrupt_claims(|_, _| true).await?;
+        let store = Self::open_as(config, true).await?;
+        if store.has_one_server() {
+            store.interrupt_all_claims().await?;
         }
         Ok(store)
     }
 
-    fn over(driver: Arc<dyn Driver>, config: Config) -> Result<Self> {
-        Ok(Self(Arc::new(Inner {
-            packs: Packs::open(&config)?,
-            vault: Vault::open(&config.data)?,
-            held: HeldClaims::default(),
-            routes_epoch: RoutesEpoch::default(),
-            changes: broadcast::channel(1024).0,
-            driver,
-            config,
-        })))
+    /// Opens it to be read while its server may be running.
+    pub async fn open_beside_server(config: Config) -> Result<Self> {
+        Self::open_as(config, false).await
     }
 
-    pub fn changes(&self) -> broadcast::Receiver<Change> {
-        self.0.changes.subscribe()
+    async fn open_as(config: Config, to_serve: bool) -> Result<Self> {
+        install_tls();
+        let changes = Changes::new();
+        let database = Database::open(&config, &changes, to_serve).await?;
+        let (packs, key) = Packs::open(&config, &database, to_serve).await?;
+        let (vault, (held, spare_indexes)) = (Vault::new(&key)?, Default::default());
+        Ok(Self(Arc::new(Inner { config, database, packs, spare_indexes, vault, held, changes })))
     }
 
-    /// Runs `work` in one transaction, which an error rolls back. Once begun it runs to its end,
-    /// announcements included, even if the caller has gone.
-    async fn transact<T: Send + 'static, E: From<Problem> + Send + 'static>(
-        &self,
-        mode: Mode,
-        work: impl FnOnce(&mut Transaction) -> Result<T, E> + Send + 'static,
-    ) -> Result<T, E> {
-        let store = self.clone();
-        blocking(move || {
-            let mut tx = Transaction::begin(&store, mode)?;
-            let value = work(&mut tx)?;
-            for change in tx.commit()? {
-                // Nobody may be listening.
-                let _ = store.0.changes.send(change);
-            }
-            Ok(value)
-        })
-        .await
+    /// Whether the database is inside this process, where no replica shares it and it can't be lost.
+    pub fn has_one_server(&self) -> bool {
+        self.0.database.driver.has_one_server()
     }
+
+    /// `false` while the database is known to be out of reach.
+    pub fn is_connected(&self) -> bool {
+        self.0.database.driver.is_connected()
+    }
+
+    pub fn links(&self) -> &Links {
+        &self.0.config.links
+    }
+}
+
+/// Chooses the process's one provider of cryptography, unless it has one.
+#[expect(deprecated, reason = "the other provider needs a C toolchain of its own")]
+pub fn install_tls() {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 async fn blocking<T: Send + 'static, E: From<Problem> + Send + 'static>(

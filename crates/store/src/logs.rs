@@ -1,7 +1,6 @@
 //! Build logs, stored as chunks of numbered lines.
 
 use shiponce_protocol::{DeploymentId, LogEnd, LogLine, Problem, Result, Status, log_chunks};
-use tokio::sync::broadcast;
 
 use crate::{
     Change, Store, apps,
@@ -17,25 +16,7 @@ pub struct LogPage {
     pub end: Option<LogEnd>,
 }
 
-/// Wakes its owner when a deployment has new lines, is asked to stop, or ends.
-pub struct LogWatch {
-    id: DeploymentId,
-    changes: broadcast::Receiver<Change>,
-}
-
-impl LogWatch {
-    /// Covers all that has happened so far, so read after it returns.
-    pub async fn changed(&mut self) {
-        while self.changes.recv().await.is_ok_and(|change| change != Change::Log(self.id)) {}
-        self.changes = self.changes.resubscribe();
-    }
-}
-
 impl Store {
-    pub fn watch_log(&self, id: DeploymentId) -> LogWatch {
-        LogWatch { id, changes: self.changes() }
-    }
-
     /// The next lines after the one numbered `after`.
     pub async fn read_log(&self, id: DeploymentId, after: u64) -> Result<LogPage> {
         self.transact(Mode::Read, move |tx| {

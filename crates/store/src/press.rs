@@ -7,7 +7,7 @@ use shiponce_protocol::{
 };
 
 use crate::{
-    Claim, Job, Store,
+    Claim, Event, Job, Store,
     apps::{self, Standing},
     content,
     database::{Json, Mode, Transaction, values},
@@ -175,6 +175,7 @@ impl Plan<'_> {
             )?;
             ledger::bind(tx, self.request, running, None)?;
         }
+        tx.count(Event::ClaimJoined);
         Ok(ClaimOutcome::Conflict(Conflict::PublishInProgress {
             deployment_id: running,
             snapshot: record.report.snapshot,
@@ -216,6 +217,7 @@ impl Plan<'_> {
         )?;
         ledger::bind(tx, self.request, deployment, Some(envelope.attempt))?;
         apps::revise(tx, *app)?;
+        tx.count(Event::ClaimWon);
         let live = match self.standing.live {
             Some(live) => deployments::get(tx, live)?.served.map(|served| (live, served)),
             None => None,

@@ -1,12 +1,8 @@
 //! An app's variables, sealed with a key that is kept outside the database.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    io::{self, Write},
-    path::Path,
-};
+use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use chacha20poly1305::{
     XChaCha20Poly1305, XNonce,
     aead::{Aead, Generate, Key, KeyInit, Payload},
@@ -24,19 +20,15 @@ use crate::{
 pub(crate) struct Vault(XChaCha20Poly1305);
 
 impl Vault {
-    pub fn open(data: &Path) -> Result<Self> {
-        let path = data.join("variables.key");
-        let read = || {
-            if !path.try_exists()? {
-                // A temporary file is for its owner alone, and appears whole or not at all.
-                let mut file = tempfile::NamedTempFile::new_in(data)?;
-                file.write_all(&Key::<XChaCha20Poly1305>::generate())?;
-                file.as_file().sync_all()?;
-                file.persist_noclobber(&path)?;
-            }
-            XChaCha20Poly1305::new_from_slice(&fs::read(&path)?).map_err(io::Error::other)
-        };
-        read().map(Self).map_err(|error| Problem::io(format!("read {}", path.display()), &error))
+    pub fn new_key() -> Bytes {
+        Key::<XChaCha20Poly1305>::generate().to_vec().into()
+    }
+
+    pub fn new(key: &[u8]) -> Result<Self> {
+        XChaCha20Poly1305::new_from_slice(key).map(Self).map_err(|_| {
+            let message = "`variables.key` in the server's storage is damaged";
+            Problem::new(Code::Io, message, "Put it back from a backup")
+        })
     }
 
     /// The app and name are sealed in too, so that a value copied to another row does not open.

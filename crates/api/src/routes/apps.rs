@@ -1,10 +1,11 @@
 //! Reading and managing apps.
 
 use axum::{Json, extract::State, response::Response};
-use futures_util::{StreamExt, stream};
+use bytes::Bytes;
+use futures_util::{StreamExt, future::ready, stream};
 use serde::Deserialize;
 use shiponce_protocol::{
-    App, AppId, Code, ConflictReply, History, NameRequest, Problem, RuntimeLog, Slug,
+    App, AppId, Code, ConflictReply, History, NameRequest, Problem, RuntimeLog, Scope, Slug,
     VariablesRequest,
 };
 use shiponce_store::{Change, Store};
@@ -13,7 +14,8 @@ use utoipa::IntoParams;
 
 use crate::{
     Context,
-    reply::{JsonBody, Path, Query, Reply},
+    auth::{Caller, Publishes, Reads},
+    reply::{JsonBody, Query, Reply},
     stream::{Events, respond},
 };
 
@@ -24,7 +26,7 @@ pub struct AppFilter {
     slug: Option<Slug>,
 }
 
-/// Lists the apps.
+/// Lists the apps that the token may see.
 #[utoipa::path(
     get,
     path = "/v1/apps",
@@ -36,9 +38,12 @@ pub struct AppFilter {
 )]
 pub async fn list_apps(
     State(context): State<Context>,
+    caller: Caller,
     Query(filter): Query<AppFilter>,
 ) -> Reply<Json<Vec<App>>> {
-    Ok(Json(context.store.apps(filter.slug).await?))
+    let mut apps = context.store.apps(filter.slug).await?;
+    apps.retain(|app| caller.may(Scope::Read, Some(app.id)));
+    Ok(Json(apps))
 }
 
 /// Says what is live and what is running.
@@ -51,7 +56,7 @@ pub async fn list_apps(
         (status = "default", description = "An error", body = Problem),
     )
 )]
-pub async fn get_app(State(context): State<Context>, Path(app): Path<AppId>) -> Reply<Json<App>> {
+pub async fn get_app(State(context): State<Context>, Reads(app): Reads) -> Reply<Json<App>> {
     Ok(Json(context.store.app(app).await?))
 }
 
@@ -69,7 +74,7 @@ pub async fn get_app(State(context): State<Context>, Path(app): Path<AppId>) -> 
 )]
 pub async fn name_app(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Publishes(app): Publishes,
     JsonBody(NameRequest { slug }): JsonBody<NameRequest>,
 ) -> Reply<Json<App>> {
     Ok(Json(context.store.name_app(app, slug).await??))
@@ -87,7 +92,7 @@ pub async fn name_app(
 )]
 pub async fn get_history(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Reads(app): Reads,
 ) -> Reply<Json<History>> {
     Ok(Json(context.store.history(app).await?))
 }
@@ -106,7 +111,7 @@ pub async fn get_history(
 )]
 pub async fn change_variables(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Publishes(app): Publishes,
     JsonBody(request): JsonBody<VariablesRequest>,
 ) -> Reply<Json<App>> {
     Ok(Json(context.store.change_variables(app, request).await??))
@@ -131,7 +136,7 @@ pub struct RuntimeLogPlace {
 )]
 pub async fn get_runtime_log(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Reads(app): Reads,
     Query(place): Query<RuntimeLogPlace>,
 ) -> Reply<Json<RuntimeLog>> {
     let live = context.store.app(app).await?.live.ok_or_else(|| {
@@ -149,25 +154,28 @@ pub async fn get_runtime_log(
         (status = "default", description = "An error", body = Problem),
     )
 )]
-pub async fn follow_apps(State(context): State<Context>) -> Reply<Response> {
+pub async fn follow_apps(State(context): State<Context>, caller: Caller) -> Reply<Response> {
     let changes = context.store.changes();
     let at_first = context.store.apps(None).await?;
-    let later = stream::unfold((context.store, changes), |(store, mut changes)| async move {
-        Some((changed_apps(&store, &mut changes).await?, (store, changes)))
-    });
-    let batches = stream::iter([at_first]).chain(later).map(|apps| {
+    let later =
+        stream::unfold((context.store.clone(), changes), |(store, mut changes)| async move {
+            Some((changed_apps(&store, &mut changes).await?, (store, changes)))
+        });
+    let until = caller.clone().dismissed(context);
+    let batches = stream::iter([at_first]).chain(later).map(move |apps| {
         let mut events = Events::default();
-        apps.iter().for_each(|app| events.push(None, None, app));
-        events
+        let visible = apps.iter().filter(|app| caller.may(Scope::Read, Some(app.id)));
+        visible.for_each(|app| events.push(None, None, app));
+        Bytes::from(events)
     });
-    Ok(respond(batches, context.stopped))
+    Ok(respond(batches.filter(|batch| ready(!batch.is_empty())), until))
 }
 
 async fn changed_apps(store: &Store, changes: &mut Receiver<Change>) -> Option<Vec<App>> {
     loop {
         match changes.recv().await {
             Ok(Change::App(app)) => return store.app(app).await.ok().map(|app| vec![app]),
-            Ok(Change::Log(_)) => {}
+            Ok(_) => {}
             Err(RecvError::Lagged(_)) => {
                 *changes = changes.resubscribe();
                 return store.apps(None).await.ok();

@@ -16,7 +16,8 @@ use shiponce_store::AppContent;
 
 use crate::{
     Context,
-    reply::{JsonBody, Path, Reply, invalid_request},
+    auth::{Publishes, Reads},
+    reply::{JsonBody, Reply, invalid_request},
 };
 
 /// An upload is given up when nothing arrives for this long, never because it is slow.
@@ -35,7 +36,7 @@ const IDLE_UPLOAD: Duration = Duration::from_secs(60);
 )]
 pub async fn find_missing(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Publishes(app): Publishes,
     JsonBody(Hashes { hashes }): JsonBody<Hashes>,
 ) -> Reply<Json<Hashes>> {
     Ok(Json(Hashes { hashes: context.store.content(app).missing(&hashes).await? }))
@@ -54,7 +55,7 @@ pub async fn find_missing(
 )]
 pub async fn upload_pack(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Publishes(app): Publishes,
     body: Body,
 ) -> Reply<StatusCode> {
     // A task of its own, which goes on when the connection is lost.
@@ -99,7 +100,7 @@ async fn receive(content: AppContent, body: Body) -> Reply<StatusCode> {
 )]
 pub async fn read_outlines(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Reads(app): Reads,
     JsonBody(Hashes { mut hashes }): JsonBody<Hashes>,
 ) -> Reply<Bytes> {
     hashes.sort_unstable();

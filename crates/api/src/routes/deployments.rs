@@ -2,16 +2,15 @@
 
 use std::time::Duration;
 
-use axum::{Extension, Json, extract::State, http::HeaderMap, response::Response};
-use futures_util::stream;
-use shiponce_protocol::{CancelRequest, Deployment, DeploymentId, LOG_END_EVENT, Problem, Status};
-use shiponce_store::{LogWatch, Store};
+use axum::{Json, extract::State, http::HeaderMap, response::Response};
+use shiponce_protocol::{CancelRequest, Deployment, DeploymentId, Problem, Scope, Status};
+use shiponce_store::Change;
 
 use crate::{
     Context,
     auth::Caller,
     reply::{JsonBody, Path, Reply, invalid_request},
-    stream::{Events, respond},
+    stream::respond,
 };
 
 /// How long a cancel waits to see the build end before it answers. The cancel stands either way.
@@ -29,9 +28,21 @@ const CANCEL_WAIT: Duration = Duration::from_secs(8);
 )]
 pub async fn get_deployment(
     State(context): State<Context>,
+    caller: Caller,
     Path(id): Path<DeploymentId>,
 ) -> Reply<Json<Deployment>> {
-    Ok(Json(context.store.deployment(id).await?))
+    Ok(Json(allowed(&context, &caller, Scope::Read, id).await?))
+}
+
+async fn allowed(
+    context: &Context,
+    caller: &Caller,
+    scope: Scope,
+    id: DeploymentId,
+) -> Reply<Deployment> {
+    let deployment = context.store.deployment(id).await?;
+    caller.require(scope, Some(deployment.app_id))?;
+    Ok(deployment)
 }
 
 /// Streams the log: one event for each line, whose ID is the line's number, then one named `end`.
@@ -46,6 +57,7 @@ pub async fn get_deployment(
 )]
 pub async fn follow_log(
     State(context): State<Context>,
+    caller: Caller,
     Path(id): Path<DeploymentId>,
     headers: HeaderMap,
 ) -> Reply<Response> {
@@ -54,40 +66,9 @@ pub async fn follow_log(
             .ok_or_else(|| invalid_request("Last-Event-ID is not the number of a line"))?,
         None => 0,
     };
-    context.store.deployment(id).await?;
-    let follower = Follower { watch: context.store.watch_log(id), store: context.store, id, after };
-    let batches = stream::unfold(Some(follower), async |follower| follower?.next().await);
-    Ok(respond(batches, context.stopped))
-}
-
-struct Follower {
-    store: Store,
-    watch: LogWatch,
-    id: DeploymentId,
-    after: u64,
-}
-
-impl Follower {
-    /// The next events and, unless they are the last, the follower. A read that fails ends the
-    /// stream with no final event, and the client resumes.
-    async fn next(mut self) -> Option<(Events, Option<Self>)> {
-        loop {
-            let page = self.store.read_log(self.id, self.after).await.ok()?;
-            let mut events = Events::default();
-            for line in &page.lines {
-                events.push(None, Some(line.number), line);
-                self.after = line.number;
-            }
-            if let Some(end) = page.end {
-                events.push(Some(LOG_END_EVENT), None, &end);
-                return Some((events, None));
-            }
-            if !events.is_empty() {
-                return Some((events, Some(self)));
-            }
-            self.watch.changed().await;
-        }
-    }
+    allowed(&context, &caller, Scope::Read, id).await?;
+    let batches = context.tails.clone().follow(context.store.clone(), id, after);
+    Ok(respond(batches, caller.dismissed(context)))
 }
 
 /// Stops a running deployment, for everybody who follows it.
@@ -104,11 +85,12 @@ impl Follower {
 )]
 pub async fn cancel_deployment(
     State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
+    caller: Caller,
     Path(id): Path<DeploymentId>,
     JsonBody(CancelRequest { actor }): JsonBody<CancelRequest>,
 ) -> Reply<Json<Deployment>> {
-    let mut watch = context.store.watch_log(id);
+    allowed(&context, &caller, Scope::Publish, id).await?;
+    let mut watch = context.store.watch(Change::Log(id));
     context.store.request_cancel(id, caller.actor(actor)).await?;
     let deadline = tokio::time::Instant::now() + CANCEL_WAIT;
     loop {

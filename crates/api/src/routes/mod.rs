@@ -3,8 +3,10 @@
 mod apps;
 mod content;
 mod deployments;
+mod domains;
 mod presses;
 mod server;
+mod tokens;
 
 use axum::{
     Json, Router, http::StatusCode, middleware::from_fn_with_state, response::IntoResponse,
@@ -37,11 +39,19 @@ pub fn router(context: Context) -> Router {
         .routes(routes!(deployments::get_deployment))
         .routes(routes!(deployments::follow_log))
         .routes(routes!(deployments::cancel_deployment))
+        .routes(routes!(domains::list_domains))
+        .routes(routes!(domains::add_domain, domains::remove_domain))
+        .routes(routes!(tokens::list_tokens, tokens::create_token))
+        .routes(routes!(tokens::revoke_token))
+        .routes(routes!(server::get_metrics))
         .routes(routes!(server::stop_local_server))
         .layer(RequestDecompressionLayer::new().pass_through_unaccepted(true))
         .route_layer(from_fn_with_state(context.clone(), auth::require_token));
-    let (router, mut description) =
-        OpenApiRouter::new().routes(routes!(server::get_health)).merge(guarded).split_for_parts();
+    let (router, mut description) = OpenApiRouter::new()
+        .routes(routes!(server::get_health))
+        .routes(routes!(domains::approve_certificate))
+        .merge(guarded)
+        .split_for_parts();
     describe(&mut description);
     router
         .route("/openapi.json", get(Json(description)))

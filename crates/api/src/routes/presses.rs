@@ -1,22 +1,22 @@
 //! Publishing, switching and withdrawing. All that changes what is live goes through [`press`].
 
 use axum::{
-    Extension, Json,
+    Json,
     extract::State,
     http::{HeaderMap, StatusCode},
 };
 use base64::{Engine, prelude::BASE64_STANDARD};
 use shiponce_protocol::{
     Accepted, AppId, Code, Conflict, ConflictReply, IDEMPOTENCY_KEY, Intent, PressId, Problem,
-    PublishRequest, SwitchRequest, WithdrawRequest, Withdrawal,
+    PublishRequest, Scope, SwitchRequest, WithdrawRequest, Withdrawal,
 };
 use shiponce_store::{ClaimOutcome, PressRequest};
 use tracing::Instrument;
 
 use crate::{
     Context,
-    auth::Caller,
-    reply::{ApiError, JsonBody, Path, Reply, invalid_request},
+    auth::{Caller, Publishes},
+    reply::{ApiError, JsonBody, Reply, invalid_request},
 };
 
 const KEY_BYTES: usize = 255;
@@ -38,8 +38,8 @@ type Answer = Reply<(StatusCode, Json<Accepted>)>;
 )]
 pub async fn publish_app(
     State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
-    Path(app): Path<AppId>,
+    caller: Caller,
+    Publishes(app): Publishes,
     headers: HeaderMap,
     JsonBody(body): JsonBody<PublishRequest>,
 ) -> Answer {
@@ -58,7 +58,9 @@ pub async fn publish_app(
     let request = PressRequest { app, key, slug: Some(slug), intent, envelope };
     match press(&context, &caller, request.clone()).await {
         Err(ApiError::Conflict(reply))
-            if reply.conflict == Conflict::MissingContent && content.adopt(snapshot).await? =>
+            if reply.conflict == Conflict::MissingContent
+                && caller.may(Scope::Read, None)
+                && content.adopt(snapshot).await? =>
         {
             press(&context, &caller, request).await
         }
@@ -80,8 +82,8 @@ pub async fn publish_app(
 )]
 pub async fn switch_app(
     State(context): State<Context>,
-    Extension(caller): Extension<Caller>,
-    Path(app): Path<AppId>,
+    caller: Caller,
+    Publishes(app): Publishes,
     headers: HeaderMap,
     JsonBody(SwitchRequest { intent, envelope }): JsonBody<SwitchRequest>,
 ) -> Answer {
@@ -105,7 +107,7 @@ pub async fn switch_app(
 )]
 pub async fn withdraw_press(
     State(context): State<Context>,
-    Path(app): Path<AppId>,
+    Publishes(app): Publishes,
     headers: HeaderMap,
     JsonBody(WithdrawRequest { target, envelope }): JsonBody<WithdrawRequest>,
 ) -> Reply<Json<Withdrawal>> {
@@ -118,10 +120,7 @@ pub async fn withdraw_press(
 }
 
 async fn press(context: &Context, caller: &Caller, mut request: PressRequest) -> Answer {
-    if context.stopping.is_cancelled() {
-        let hint = "Send the press again in a moment";
-        return Err(Problem::new(Code::Unreachable, "The server is stopping", hint).into());
-    }
+    context.refuse_if_stopping()?;
     request.envelope.actor = caller.actor(request.envelope.actor);
     let span = tracing::info_span!("press", app = %request.app, deployment = tracing::field::Empty);
     // A task of its own: a client that hangs up must not part a claim from its build.

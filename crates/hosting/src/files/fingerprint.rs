@@ -45,20 +45,20 @@ impl Fingerprint {
             (base, short) if base.ends_with(['.', '-']) && !short.contains('.') => (base, short),
             _ => ("", ""),
         };
-        let oddities_needed = match base {
-            "index-" if is_code => 1,
-            _ if is_code => 2,
-            _ => 3,
+        let looks_random = match base {
+            // Vite's name for an entry point, which people seldom follow with eight characters.
+            "index-" if is_code => oddities(short) >= 1 || is_jumbled(short),
+            _ => oddities(short) >= if is_code { 2 } else { 3 },
         };
         // Vite puts its output here. Any eight letters may be one of its hashes.
         let in_assets = text.contains("/assets/") && !short.is_empty();
         if is_hex_hash(last_word, is_code)
             || (is_code && is_base32_hash(short))
-            || (in_assets && oddities(short) >= oddities_needed)
+            || (in_assets && looks_random)
         {
             Self::Certain
         } else if (is_code && [short, last_word, stem].into_iter().any(may_be_hash))
-            || (in_assets && (is_code || oddities(short) >= 2))
+            || (in_assets && (is_code || oddities(short) >= 1 || is_jumbled(short)))
         {
             Self::Likely
         } else {
@@ -73,6 +73,12 @@ fn may_be_hash(word: &str) -> bool {
         && !word.contains('.')
         && word.bytes().any(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit());
     is_hex || is_short
+}
+
+/// Whether it has more capitals, or more digits among its letters, than two words would.
+fn is_jumbled(word: &str) -> bool {
+    let capitals = word.bytes().filter(u8::is_ascii_uppercase).count();
+    (capitals >= 3 && word.bytes().any(|byte| byte.is_ascii_lowercase())) || turns(word) >= 3
 }
 
 /// How often letters and digits take turns. In a date or a version they hardly do.

@@ -47,6 +47,7 @@ pub fn content_type(path: &SitePath) -> HeaderValue {
         Some("map") => "application/json",
         // Unlike `text/xml` with a charset, this leaves the document's own declaration in force.
         Some("xml") => "application/xml",
+        Some("woff") => "font/woff",
         Some("otf") => "font/otf",
         Some("ts") => "video/mp2t",
         Some("m3u8") => "application/vnd.apple.mpegurl",

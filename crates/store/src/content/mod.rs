@@ -1,23 +1,36 @@
 //! Each app's stored content. An app sees only the objects in its own index.
 
+mod cache;
+mod collect;
+mod index;
 mod packs;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::HashMap,
     ops::Range,
+    sync::{Arc, Mutex},
 };
 
 use async_trait::async_trait;
 use bytes::Bytes;
 use shiponce_content::{Kind, Object, Reference, Shape, Source, invalid, pack};
-use shiponce_protocol::{AppId, Conflict, Hash, Problem, Result, SnapshotId, limits};
+use shiponce_protocol::{AppId, Code, Conflict, Hash, Result, SnapshotId, limits};
 use uuid::Uuid;
 
-pub(crate) use self::packs::Packs;
+use self::index::{Index, Place};
+pub use self::{collect::Survey, packs::make_private_folder};
+pub(crate) use self::{
+    index::{holds_snapshot, touch},
+    packs::Packs,
+};
 use crate::{
     Store, blocking,
     database::{Mode, Transaction, Value, values},
+    locked,
 };
+
+/// Copies of apps' indexes, with which a replica serves while its database is out of reach.
+pub(crate) type SpareIndexes = Mutex<HashMap<AppId, Arc<Index>>>;
 
 #[derive(Clone)]
 pub struct AppContent {
@@ -25,12 +38,34 @@ pub struct AppContent {
     app: AppId,
 }
 
-/// An object's row in the index.
-#[derive(Clone)]
-struct Place {
-    shape: Shape,
-    pack: i64,
-    bytes: Range<u64>,
+/// A pack that the index does not use yet.
+struct NewPack {
+    id: i64,
+    /// Its bytes, if they are to rest in the database.
+    inline: Option<Bytes>,
+}
+
+impl NewPack {
+    fn record(self, tx: &mut Transaction) -> Result<()> {
+        let recorded = match self.inline {
+            Some(bytes) => {
+                let [id, size] = values![self.id, bytes.len() as u64];
+                let sql =
+                    "INSERT INTO packs (id, size, stored_at, bytes) VALUES (?1, ?2, now_ms(), ?3)";
+                tx.execute(sql, &[id, size, Value::Blob(bytes.into())])?
+            }
+            None => {
+                tx.execute("UPDATE packs SET unused_since = NULL WHERE id = ?1", &values![self.id])?
+            }
+        };
+        (recorded == 1).then_some(()).ok_or_else(|| Conflict::MissingContent.problem())
+    }
+}
+
+fn new_pack_id() -> i64 {
+    // The first half of a random UUID has its version in it, the second its variant.
+    let (high, low) = Uuid::new_v4().as_u64_pair();
+    ((high ^ low) >> 1) as i64
 }
 
 impl Store {
@@ -54,96 +89,106 @@ impl AppContent {
     /// Checks every hash, name and size in a pack, and stores it. A pack that names an object
     /// which is neither in it nor held already is `missing_content`.
     pub async fn put_pack(&self, bytes: Bytes) -> Result<()> {
-        // The first half of a random UUID has its version in it, the second its variant.
-        let (high, low) = Uuid::new_v4().as_u64_pair();
-        let id = ((high ^ low) >> 1) as i64;
-        let pack = bytes.clone();
-        let (objects, outside) = blocking(move || inspect(&pack, id)).await?;
+        let (id, copy) = (new_pack_id(), bytes.clone());
+        let (objects, outside) = blocking(move || inspect(&copy, id)).await?;
         if objects.is_empty() {
             return Ok(());
         }
-        let size = bytes.len() as u64;
-        let inline = if bytes.len() <= limits::INLINE_PACK_BYTES {
-            Value::Blob(bytes.into())
-        } else {
-            self.store.0.packs.put(id, bytes).await?;
-            Value::Null
-        };
-        let app = self.app;
+        let (app, pack) = (self.app, self.store_pack(id, bytes).await?);
         // Lazily: content is promised only by the press that uses it, whose commit syncs this one.
-        let index = move |tx: &mut Transaction| {
-            check_held(tx, app, &outside)?;
-            let [id, size] = values![id, size];
-            tx.execute(
-                "INSERT INTO packs (id, size, stored_at, bytes) VALUES (?1, ?2, now_ms(), ?3)",
-                &[id, size, inline],
-            )?;
-            insert(tx, app, objects)
+        let add = move |tx: &mut Transaction| {
+            touch(tx, app)?;
+            index::check_held(tx, app, &outside)?;
+            pack.record(tx)?;
+            index::insert(tx, app, objects)
         };
-        self.store.transact(Mode::WriteLazily, index).await
+        self.store.transact(Mode::WriteLazily, add).await
+    }
+
+    async fn store_pack(&self, id: i64, bytes: Bytes) -> Result<NewPack> {
+        // Not in a database that can be lost: sites are to be served without it.
+        if bytes.len() <= limits::INLINE_PACK_BYTES && self.store.has_one_server() {
+            return Ok(NewPack { id, inline: Some(bytes) });
+        }
+        // The row comes first, so that a file which never gets used is still found and deleted.
+        let row = values![id, bytes.len() as u64];
+        let sql = "INSERT INTO packs (id, size, stored_at) VALUES (?1, ?2, now_ms())";
+        self.store.transact(Mode::WriteLazily, move |tx| tx.execute(sql, &row)).await?;
+        self.store.0.packs.put(id, bytes).await?;
+        Ok(NewPack { id, inline: None })
     }
 
     /// Objects that say how content is arranged, and hold no file's bytes.
     pub async fn outlines(&self, hashes: &[Hash]) -> Result<Vec<Object>> {
         let places = self.held_places(hashes.to_vec()).await?;
-        let kinds = places.iter().map(|place| match place.shape {
-            Shape::Tree(_) => Ok(Kind::Tree),
-            Shape::Snapshot => Ok(Kind::Snapshot),
-            _ => Err(invalid("a file was asked for, where only folders can be")),
-        });
-        let kinds = kinds.collect::<Result<Vec<_>>>()?;
-        let objects = kinds.into_iter().zip(hashes).zip(self.read_places(&places).await?);
-        Ok(objects.map(|((kind, &hash), bytes)| Object { kind, hash, bytes }).collect())
+        if !places.iter().all(|place| matches!(place.shape, Shape::Tree(_) | Shape::Snapshot)) {
+            return Err(invalid("a file was asked for, where only folders can be"));
+        }
+        let objects = places.iter().zip(hashes).zip(self.read_places(&places).await?);
+        Ok(objects
+            .map(|((place, &hash), bytes)| Object { kind: place.kind(), hash, bytes })
+            .collect())
     }
 
     /// Takes a snapshot over from another app that has published it, sharing the stored bytes.
     /// Only for a caller that may see every app. Returns whether there was one.
     pub async fn adopt(&self, snapshot: SnapshotId) -> Result<bool> {
         let find_owner = move |tx: &mut Transaction| {
-            tx.first(
+            let owner = tx.column::<AppId>(
                 "SELECT o.app_id FROM deployments d
                  JOIN objects o ON o.app_id = d.app_id AND o.hash = d.snapshot
                  WHERE d.snapshot = ?1 LIMIT 1",
                 &values![snapshot],
-            )
+            )?;
+            owner.first().map(|&owner| index::whole(tx, owner).map(|all| (owner, all))).transpose()
         };
-        let Some(mut row) = self.store.transact(Mode::Read, find_owner).await? else {
+        let Some((owner, mut all)) = self.store.transact(Mode::Read, find_owner).await? else {
             return Ok(false);
         };
-        let objects = self.store.content(row.next()?).reachable(vec![snapshot]).await?;
-        let app = self.app;
-        self.store.transact(Mode::WriteLazily, move |tx| insert(tx, app, objects)).await?;
-        Ok(true)
+        let (app, objects) = (self.app, self.reachable(&mut all, vec![snapshot]).await?);
+        let share = move |tx: &mut Transaction| {
+            touch(tx, app.min(owner))?;
+            touch(tx, app.max(owner))?;
+            // A collection may have taken or moved the owner's objects since they were read.
+            let places = index::places(tx, owner, objects.keys().copied())?;
+            let held = objects.into_keys().zip(places).map(|(hash, place)| Some((hash, place?)));
+            let Some(held) = held.collect() else { return Ok(false) };
+            index::insert(tx, app, held).map(|()| true)
+        };
+        self.store.transact(Mode::WriteLazily, share).await
     }
 
-    /// `roots`, and all that they name at any depth.
-    async fn reachable(&self, roots: Vec<Hash>) -> Result<HashMap<Hash, Place>> {
-        let mut found = HashMap::new();
-        let mut level = roots;
-        while !level.is_empty() {
-            let mut next = HashSet::new();
-            for (hash, place) in level.iter().zip(self.held_places(level.clone()).await?) {
-                let kind = match place.shape {
-                    Shape::Chunk { .. } => None,
-                    Shape::ChunkList { .. } => Some(Kind::ChunkList),
-                    Shape::Tree(_) => Some(Kind::Tree),
-                    Shape::Snapshot => Some(Kind::Snapshot),
-                };
-                if let Some(kind) = kind {
-                    let bytes = self.read_places(std::slice::from_ref(&place)).await?.remove(0);
-                    let (_, references) = Object { kind, hash: *hash, bytes }.inspect()?;
-                    next.extend(references.into_iter().map(|reference| reference.hash));
-                }
-                found.insert(*hash, place);
+    /// Keeps a copy of the app's index in memory, to read with should the database be lost.
+    pub async fn keep_spare_index(&self) -> Result<()> {
+        let app = self.app;
+        let index = self.store.transact(Mode::Read, move |tx| index::whole(tx, app)).await?;
+        locked(&self.store.0.spare_indexes).insert(app, Arc::new(index));
+        Ok(())
+    }
+
+    /// Takes `roots`, and all that they name at any depth, out of `index`.
+    async fn reachable(&self, index: &mut Index, mut roots: Vec<Hash>) -> Result<Index> {
+        let mut found = Index::new();
+        while let Some(hash) = roots.pop() {
+            let Some(place) = index.remove(&hash) else { continue };
+            if place.kind() != Kind::Chunk {
+                let bytes = self.read_places(std::slice::from_ref(&place)).await?.remove(0);
+                let (_, references) = Object { kind: place.kind(), hash, bytes }.inspect()?;
+                roots.extend(references.into_iter().map(|reference| reference.hash));
             }
-            level = next.into_iter().filter(|hash| !found.contains_key(hash)).collect();
+            found.insert(hash, place);
         }
         Ok(found)
     }
 
     async fn places(&self, hashes: Vec<Hash>) -> Result<Vec<Option<Place>>> {
         let app = self.app;
-        self.store.transact(Mode::Read, move |tx| places(tx, app, hashes)).await
+        self.store.transact(Mode::Read, move |tx| index::places(tx, app, hashes)).await
+    }
+
+    fn spare_places(&self, hashes: &[Hash]) -> Option<Vec<Place>> {
+        let index = locked(&self.store.0.spare_indexes).get(&self.app)?.clone();
+        hashes.iter().map(|hash| index.get(hash).cloned()).collect()
     }
 
     async fn held_places(&self, hashes: Vec<Hash>) -> Result<Vec<Place>> {
@@ -172,7 +217,12 @@ impl AppContent {
             let row = tx.first("SELECT bytes FROM packs WHERE id = ?1", &values![id])?;
             row.ok_or_else(|| Conflict::MissingContent.problem())?.next::<Option<Vec<u8>>>()
         };
-        let Some(pack) = self.store.transact(Mode::Read, read_inline).await? else {
+        let inline = if self.store.has_one_server() {
+            self.store.transact(Mode::Read, read_inline).await?
+        } else {
+            None
+        };
+        let Some(pack) = inline else {
             return self.store.0.packs.read(id, ranges).await;
         };
         // Copied, so that a cache which keeps one object does not keep the whole pack.
@@ -185,73 +235,31 @@ impl AppContent {
 #[async_trait]
 impl Source for AppContent {
     async fn read(&self, hashes: &[Hash]) -> Result<Vec<Bytes>> {
-        self.read_places(&self.held_places(hashes.to_vec()).await?).await
+        if !self.store.is_connected()
+            && let Some(places) = self.spare_places(hashes)
+        {
+            return self.read_places(&places).await;
+        }
+        let places = match self.held_places(hashes.to_vec()).await {
+            Err(lost) if lost.code == Code::Unreachable => self.spare_places(hashes).ok_or(lost)?,
+            places => places?,
+        };
+        self.read_places(&places).await
     }
 }
 
-pub(crate) fn holds_snapshot(tx: &mut Transaction, app: AppId, id: SnapshotId) -> Result<bool> {
-    Ok(matches!(places(tx, app, [id])?[..], [Some(Place { shape: Shape::Snapshot, .. })]))
-}
-
 /// A pack's objects, and what they name outside it.
-fn inspect(bytes: &Bytes, id: i64) -> Result<(HashMap<Hash, Place>, Vec<Reference>)> {
-    let (mut objects, mut outside) = (HashMap::<Hash, Place>::new(), Vec::new());
+fn inspect(bytes: &Bytes, id: i64) -> Result<(Index, Vec<Reference>)> {
+    let (mut objects, mut outside) = (Index::new(), Vec::new());
     for record in pack::records(bytes)? {
         let (shape, references) = record.object(bytes).inspect()?;
         for reference in references {
             match objects.get(&reference.hash) {
-                Some(place) => check_shape(place, &reference)?,
+                Some(place) => place.check(&reference)?,
                 None => outside.push(reference),
             }
         }
         objects.insert(record.hash, Place { shape, pack: id, bytes: record.bytes });
     }
     Ok((objects, outside))
-}
-
-fn check_held(tx: &mut Transaction, app: AppId, references: &[Reference]) -> Result<()> {
-    let held = places(tx, app, references.iter().map(|reference| reference.hash))?;
-    references.iter().zip(held).try_for_each(|(reference, place)| {
-        check_shape(&place.ok_or_else(|| Conflict::MissingContent.problem())?, reference)
-    })
-}
-
-fn check_shape(place: &Place, reference: &Reference) -> Result<()> {
-    let fault = || invalid(format!("{} is not of the size or kind stated", reference.hash));
-    (place.shape == reference.shape).then_some(()).ok_or_else(fault)
-}
-
-fn places(
-    tx: &mut Transaction,
-    app: AppId,
-    hashes: impl IntoIterator<Item = Hash>,
-) -> Result<Vec<Option<Place>>> {
-    let [app] = values![app];
-    let keys: Vec<_> =
-        hashes.into_iter().map(|hash| vec![app.clone(), Value::Blob(hash.0.into())]).collect();
-    let rows = tx.query_each(
-        "SELECT shape, pack_id, start, start + size FROM objects WHERE app_id = ?1 AND hash = ?2",
-        &keys,
-    )?;
-    let read = |mut row: crate::database::Row| {
-        let shape = postcard::from_bytes(&row.next::<Vec<u8>>()?).map_err(Problem::internal)?;
-        Ok(Place { shape, pack: row.next()?, bytes: row.next()?..row.next()? })
-    };
-    rows.into_iter().map(|row| row.map(read).transpose()).collect()
-}
-
-fn insert(tx: &mut Transaction, app: AppId, objects: HashMap<Hash, Place>) -> Result<()> {
-    // In key order: it touches fewer pages, and two such transactions can't deadlock.
-    let mut objects: Vec<_> = objects.into_iter().collect();
-    objects.sort_unstable_by_key(|(hash, _)| *hash);
-    let row = |(hash, Place { shape, pack, bytes }): (Hash, Place)| {
-        let shape = postcard::to_stdvec(&shape).expect("plain data encodes");
-        values![app, hash, shape, pack, bytes.start, bytes.end - bytes.start].into()
-    };
-    tx.query_each(
-        "INSERT INTO objects (app_id, hash, shape, pack_id, start, size)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO NOTHING",
-        &objects.into_iter().map(row).collect::<Vec<_>>(),
-    )
-    .map(drop)
 }

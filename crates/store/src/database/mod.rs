@@ -3,22 +3,30 @@
 //! Statements are written once, in the SQL that SQLite and PostgreSQL share, with `?1` for
 //! parameters and `now_ms()` for the database's clock.
 
+mod postgres;
 mod sqlite;
+mod transaction;
 mod value;
 
-use shiponce_protocol::Result;
+use std::sync::Arc;
 
+use async_trait::async_trait;
+use shiponce_protocol::{Problem, Result};
+use tokio::sync::Semaphore;
+
+use self::{postgres::Postgres, sqlite::Sqlite};
 pub(crate) use self::{
-    sqlite::Sqlite,
+    transaction::Transaction,
     value::{Json, Row, ToValue, Value, values},
 };
-use crate::{Change, Inner, Store, routes::Swap};
+use crate::{Change, Config, blocking, changes::Changes};
 
 /// Each entry takes the schema one version further. A released one never changes.
-const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];
+pub(crate) const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Mode {
+    /// Sees the database as it was at one moment.
     Read,
     /// On disk before it returns.
     Write,
@@ -26,72 +34,93 @@ pub(crate) enum Mode {
     WriteLazily,
 }
 
+/// What others must learn of a commit.
+#[derive(Default)]
+pub(crate) struct News {
+    pub changes: Vec<Change>,
+    /// Whether some host name now leads elsewhere.
+    pub routes: bool,
+}
+
+#[async_trait]
 pub(crate) trait Driver: Send + Sync {
+    /// Blocking.
     fn begin(&self, mode: Mode) -> Result<Box<dyn Session + '_>>;
 
     /// Whether this process is sure to be the only one that uses the database.
     fn has_one_server(&self) -> bool;
+
+    /// See [`crate::Store::routes_epoch`].
+    async fn routes_epoch(&self) -> Result<Option<u64>>;
+
+    /// `false` while the database is known to be out of reach.
+    fn is_connected(&self) -> bool;
 }
 
 /// An open transaction. Dropping it rolls it back.
 pub(crate) trait Session {
     /// Returns how many rows were changed.
-    fn execute(&mut self, sql: &'static str, parameters: &[Value]) -> Result<u64>;
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64>;
 
-    fn query(&mut self, sql: &'static str, parameters: &[Value]) -> Result<Vec<Row>>;
+    /// Hands over one row at a time.
+    fn scan(
+        &mut self,
+        sql: &str,
+        parameters: &[Value],
+        each: &mut dyn FnMut(Row) -> Result<()>,
+    ) -> Result<()>;
 
     /// Runs one statement for each set of parameters, and returns the first row of each.
-    fn query_each(&mut self, sql: &'static str, sets: &[Vec<Value>]) -> Result<Vec<Option<Row>>>;
+    fn query_each(&mut self, sql: &str, sets: &[Vec<Value>]) -> Result<Vec<Option<Row>>>;
 
-    fn commit(self: Box<Self>) -> Result<()>;
+    fn commit(self: Box<Self>, news: &News) -> Result<()>;
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        let mut rows = Vec::new();
+        self.scan(sql, parameters, &mut |row| {
+            rows.push(row);
+            Ok(())
+        })?;
+        Ok(rows)
+    }
 }
 
-pub(crate) struct Transaction<'a> {
-    pub store: &'a Inner,
-    session: Box<dyn Session + 'a>,
-    changes: Vec<Change>,
-    swap: Option<Swap<'a>>,
+#[derive(Clone)]
+pub(crate) struct Database {
+    pub driver: Arc<dyn Driver>,
+    // Turns are waited for here, where waiting takes no thread. They also bound the connections.
+    readers: Arc<Semaphore>,
+    writers: Arc<Semaphore>,
 }
 
-impl<'a> Transaction<'a> {
-    pub fn begin(store: &'a Store, mode: Mode) -> Result<Self> {
-        let session = store.0.driver.begin(mode)?;
-        Ok(Self { store: &store.0, session, changes: Vec::new(), swap: None })
+impl Database {
+    /// One that is opened `to_serve` keeps other servers out of SQLite.
+    pub async fn open(config: &Config, changes: &Arc<Changes>, to_serve: bool) -> Result<Self> {
+        let data = config.data.clone();
+        let (driver, readers, writers): (Arc<dyn Driver>, _, _) = match &config.database {
+            Some(url) => {
+                let postgres = Postgres::open(url, config.dead_after, changes.clone()).await?;
+                (Arc::new(postgres), 6, 12)
+            }
+            None => (Arc::new(blocking(move || Sqlite::open(&data, to_serve)).await?), 4, 1),
+        };
+        let turns = |count| Arc::new(Semaphore::new(count));
+        Ok(Self { driver, readers: turns(readers), writers: turns(writers) })
     }
 
-    pub fn execute(&mut self, sql: &'static str, parameters: &[Value]) -> Result<u64> {
-        self.session.execute(sql, parameters)
-    }
-
-    pub fn query(&mut self, sql: &'static str, parameters: &[Value]) -> Result<Vec<Row>> {
-        self.session.query(sql, parameters)
-    }
-
-    pub fn first(&mut self, sql: &'static str, parameters: &[Value]) -> Result<Option<Row>> {
-        Ok(self.query(sql, parameters)?.into_iter().next())
-    }
-
-    pub fn query_each(
-        &mut self,
-        sql: &'static str,
-        sets: &[Vec<Value>],
-    ) -> Result<Vec<Option<Row>>> {
-        self.session.query_each(sql, sets)
-    }
-
-    /// Tells listeners, after the commit.
-    pub fn announce(&mut self, change: Change) {
-        if !self.changes.contains(&change) {
-            self.changes.push(change);
-        }
-    }
-
-    /// Says that this transaction changes what some link leads to.
-    pub fn changes_routes(&mut self) {
-        self.swap.get_or_insert_with(|| self.store.routes_epoch.swap());
-    }
-
-    pub fn commit(self) -> Result<Vec<Change>> {
-        self.session.commit().map(|()| self.changes)
+    /// Once begun, `work` runs to its end even if the caller has gone.
+    pub async fn run<T: Send + 'static, E: From<Problem> + Send + 'static>(
+        &self,
+        mode: Mode,
+        work: impl FnOnce(Box<dyn Session + '_>) -> Result<T, E> + Send + 'static,
+    ) -> Result<T, E> {
+        let turns = if mode == Mode::Read { &self.readers } else { &self.writers };
+        let turn = turns.clone().acquire_owned().await;
+        let driver = self.driver.clone();
+        blocking(move || {
+            let _turn = turn;
+            work(driver.begin(mode)?)
+        })
+        .await
     }
 }

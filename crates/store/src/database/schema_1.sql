@@ -90,11 +90,53 @@ CREATE TABLE container_users (
     PRIMARY KEY (deployment_id, replica)
 );
 
+CREATE TABLE tokens (
+    name TEXT PRIMARY KEY,
+    hash BLOB NOT NULL UNIQUE,
+    scope TEXT NOT NULL,
+    -- NULL for all apps.
+    apps TEXT,
+    created_at BIGINT NOT NULL
+);
+
+CREATE TABLE domains (
+    name TEXT PRIMARY KEY,
+    app_id TEXT NOT NULL REFERENCES apps (id)
+);
+CREATE INDEX domains_by_app ON domains (app_id);
+
+CREATE TABLE notices (
+    id TEXT NOT NULL,
+    channel TEXT NOT NULL,
+    notice TEXT,
+    attempts BIGINT NOT NULL,
+    -- NULL once sent.
+    due_at BIGINT,
+    PRIMARY KEY (id, channel)
+);
+CREATE INDEX notices_by_due ON notices (channel, due_at);
+
+-- One row: this database's folder in the storage.
+CREATE TABLE storage (
+    one BIGINT PRIMARY KEY,
+    folder TEXT NOT NULL
+);
+
+-- A row for each app that holds content. Content can arrive before its app exists.
+CREATE TABLE holdings (
+    app_id TEXT PRIMARY KEY,
+    revision BIGINT NOT NULL,
+    changed_at BIGINT NOT NULL,
+    collected_at BIGINT NOT NULL
+);
+
 CREATE TABLE packs (
     id BIGINT PRIMARY KEY,
     size BIGINT NOT NULL,
     stored_at BIGINT NOT NULL,
-    -- A small pack rests here, so that it needs no file and no sync of its own.
+    -- When a collection first found no object in it.
+    unused_since BIGINT,
+    -- On SQLite a small pack rests here, so that it needs no file and no sync of its own.
     bytes BLOB
 );
 

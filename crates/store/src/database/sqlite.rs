@@ -3,10 +3,14 @@
 use std::{
     fs::{File, TryLockError},
     path::{Path, PathBuf},
-    sync::{Condvar, Mutex, PoisonError},
+    sync::{
+        Mutex,
+        atomic::{AtomicU64, Ordering::SeqCst},
+    },
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
+use async_trait::async_trait;
 use rusqlite::{
     Connection, ErrorCode, ToSql,
     functions::FunctionFlags,
@@ -16,24 +20,33 @@ use rusqlite::{
 use rusqlite_migration::{M, Migrations};
 use shiponce_protocol::{Code, Problem, Result};
 
-use super::{Driver, MIGRATIONS, Mode, Row, Session, Value};
+use super::{Driver, MIGRATIONS, Mode, News, Row, Session, Value};
+use crate::locked;
 
-const READERS: usize = 4;
-
-pub(crate) struct Sqlite {
-    writer: Pool,
-    readers: Pool,
-    _only_server: File,
+pub(super) struct Sqlite {
+    path: PathBuf,
+    writer: Mutex<Vec<Connection>>,
+    readers: Mutex<Vec<Connection>>,
+    /// Count the commits that change routes, as they begin and as they end.
+    swaps_begun: AtomicU64,
+    swaps_ended: AtomicU64,
+    _only_server: Option<File>,
 }
 
 impl Sqlite {
-    pub fn open(data: &Path) -> Result<Self> {
-        let lock = lock_out_other_servers(data)?;
+    pub fn open(data: &Path, to_serve: bool) -> Result<Self> {
         let path = data.join("server.db");
+        if !to_serve && !path.exists() {
+            let message = format!("{} holds no server's data", data.display());
+            let hint = "Name the server's own `--data`, or its `--database` and `--storage`";
+            return Err(Problem::new(Code::NotFound, message, hint));
+        }
+        let lock = to_serve.then(|| lock_out_other_servers(data)).transpose()?;
         let mut writer = connect(&path)?;
         migrate(&mut writer, &path)?;
-        let readers = (0..READERS).map(|_| connect(&path)).collect::<Result<_>>()?;
-        Ok(Self { writer: Pool::of(vec![writer]), readers: Pool::of(readers), _only_server: lock })
+        let (readers, swaps_begun, swaps_ended) = Default::default();
+        let writer = Mutex::new(vec![writer]);
+        Ok(Self { path, writer, readers, swaps_begun, swaps_ended, _only_server: lock })
     }
 }
 
@@ -81,6 +94,7 @@ fn problem(error: rusqlite::Error) -> Problem {
     }
 }
 
+#[async_trait]
 impl Driver for Sqlite {
     fn begin(&self, mode: Mode) -> Result<Box<dyn Session + '_>> {
         let (pool, begin) = match mode {
@@ -88,7 +102,9 @@ impl Driver for Sqlite {
             Mode::Write => (&self.writer, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE"),
             Mode::WriteLazily => (&self.writer, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE"),
         };
-        let lent = pool.lend();
+        let used = locked(pool).pop();
+        let connection = Some(used.map_or_else(|| connect(&self.path), Ok)?);
+        let lent = Lent { sqlite: self, pool, connection };
         lent.connection().execute_batch(begin).map_err(problem)?;
         Ok(Box::new(lent))
     }
@@ -96,27 +112,20 @@ impl Driver for Sqlite {
     fn has_one_server(&self) -> bool {
         true
     }
-}
 
-struct Pool {
-    idle: Mutex<Vec<Connection>>,
-    returned: Condvar,
-}
-
-impl Pool {
-    fn of(connections: Vec<Connection>) -> Self {
-        Self { idle: Mutex::new(connections), returned: Condvar::new() }
+    async fn routes_epoch(&self) -> Result<Option<u64>> {
+        let ended = self.swaps_ended.load(SeqCst);
+        Ok((self.swaps_begun.load(SeqCst) == ended).then_some(ended))
     }
 
-    fn lend(&self) -> Lent<'_> {
-        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        let idle = self.returned.wait_while(idle, |idle| idle.is_empty());
-        Lent { pool: self, connection: idle.unwrap_or_else(PoisonError::into_inner).pop() }
+    fn is_connected(&self) -> bool {
+        true
     }
 }
 
 struct Lent<'a> {
-    pool: &'a Pool,
+    sqlite: &'a Sqlite,
+    pool: &'a Mutex<Vec<Connection>>,
     connection: Option<Connection>,
 }
 
@@ -133,46 +142,49 @@ impl Drop for Lent<'_> {
         {
             tracing::error!(%error, "can't roll back");
         }
-        let mut idle = self.pool.idle.lock().unwrap_or_else(PoisonError::into_inner);
-        idle.extend(self.connection.take());
-        self.pool.returned.notify_one();
+        locked(self.pool).extend(self.connection.take());
     }
 }
 
 impl Session for Lent<'_> {
-    fn execute(&mut self, sql: &'static str, parameters: &[Value]) -> Result<u64> {
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
         let mut statement = self.connection().prepare_cached(sql).map_err(problem)?;
         Ok(statement.execute(params_from_iter(parameters)).map_err(problem)? as u64)
     }
 
-    fn query(&mut self, sql: &'static str, parameters: &[Value]) -> Result<Vec<Row>> {
+    fn scan(
+        &mut self,
+        sql: &str,
+        parameters: &[Value],
+        each: &mut dyn FnMut(Row) -> Result<()>,
+    ) -> Result<()> {
         let mut statement = self.connection().prepare_cached(sql).map_err(problem)?;
-        rows(&mut statement, parameters).map_err(problem)
+        let mut rows = statement.query_map(params_from_iter(parameters), read).map_err(problem)?;
+        rows.try_for_each(|row| each(row.map_err(problem)?))
     }
 
-    fn query_each(&mut self, sql: &'static str, sets: &[Vec<Value>]) -> Result<Vec<Option<Row>>> {
+    fn query_each(&mut self, sql: &str, sets: &[Vec<Value>]) -> Result<Vec<Option<Row>>> {
         let mut statement = self.connection().prepare_cached(sql).map_err(problem)?;
-        let first = |set: &Vec<Value>| Ok(rows(&mut statement, set)?.into_iter().next());
+        let first = |set| statement.query_map(params_from_iter(set), read)?.next().transpose();
         sets.iter().map(first).collect::<rusqlite::Result<_>>().map_err(problem)
     }
 
-    fn commit(self: Box<Self>) -> Result<()> {
-        self.connection().execute_batch("COMMIT").map_err(problem)
+    fn commit(self: Box<Self>, news: &News) -> Result<()> {
+        self.sqlite.swaps_begun.fetch_add(news.routes.into(), SeqCst);
+        let committed = self.connection().execute_batch("COMMIT");
+        self.sqlite.swaps_ended.fetch_add(news.routes.into(), SeqCst);
+        committed.map_err(problem)
     }
 }
 
-fn rows(statement: &mut rusqlite::Statement, parameters: &[Value]) -> rusqlite::Result<Vec<Row>> {
-    let columns = statement.column_count();
-    let read = |row: &rusqlite::Row| {
-        let values = (0..columns).map(|column| match row.get_ref_unwrap(column) {
-            ValueRef::Integer(number) => Value::Integer(number),
-            ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into()),
-            ValueRef::Blob(bytes) => Value::Blob(bytes.into()),
-            ValueRef::Null | ValueRef::Real(_) => Value::Null,
-        });
-        Ok(Row(values.collect::<Vec<_>>().into_iter()))
-    };
-    statement.query_map(params_from_iter(parameters), read)?.collect()
+fn read(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+    let values = (0..row.as_ref().column_count()).map(|column| match row.get_ref_unwrap(column) {
+        ValueRef::Integer(number) => Value::Integer(number),
+        ValueRef::Text(text) => Value::Text(String::from_utf8_lossy(text).into()),
+        ValueRef::Blob(bytes) => Value::Blob(bytes.into()),
+        ValueRef::Null | ValueRef::Real(_) => Value::Null,
+    });
+    Ok(Row(values.collect::<Vec<_>>().into_iter()))
 }
 
 impl ToSql for Value {

@@ -2,7 +2,8 @@
 
 use serde::{Serialize, de::DeserializeOwned};
 use shiponce_protocol::{
-    Action, AppId, DeploymentId, Hash, Problem, Result, Slug, Status, Target, WorkspaceId,
+    Action, AppId, DeploymentId, DomainName, Hash, Problem, Result, Scope, Slug, Status, Target,
+    WorkspaceId,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,6 +12,18 @@ pub(crate) enum Value {
     Integer(i64),
     Text(String),
     Blob(Vec<u8>),
+}
+
+impl Value {
+    /// About what it takes in memory.
+    pub fn size(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Null | Self::Integer(_) => 0,
+                Self::Text(text) => text.len(),
+                Self::Blob(bytes) => bytes.len(),
+            }
+    }
 }
 
 /// A statement's parameters.
@@ -98,9 +111,9 @@ stored_as!(Integer: u32, u64 =>
     |number| i128::from(*number).min(i64::MAX.into()) as i64, |number| number.try_into().ok());
 stored_as!(Integer: bool => |flag| i64::from(*flag), |number| Some(number != 0));
 stored_as!(Text: String => |text| text.clone(), |text| Some(text));
-stored_as!(Text: AppId, DeploymentId, WorkspaceId, Slug =>
+stored_as!(Text: AppId, DeploymentId, WorkspaceId, Slug, DomainName =>
     |id| id.to_string(), |text| text.parse().ok());
-stored_as!(Text: Action, Status, Target =>
+stored_as!(Text: Action, Scope, Status, Target =>
     |word| serde_json::json!(word).as_str().expect("a variant's name").into(),
     |text| serde_json::from_value(text.into()).ok());
 stored_as!(Blob: Vec<u8> => |bytes| bytes.clone(), |bytes| Some(bytes));
