@@ -1,0 +1,3 @@
+//! One server, through its HTTP API.
+
+mod reproduction;

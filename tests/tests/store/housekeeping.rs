@@ -1,0 +1,153 @@
+use std::fs;
+
+use shiponce_content::{Kind, Object, Source, pack};
+use shiponce_protocol::{AppId, Intent, Origin, Recipe, Status, WorkspaceId};
+use shiponce_store::{PressRequest, Store};
+use shiponce_tests::raw::Packed;
+
+use crate::fixture::{Fixture, KEEP, noise};
+
+fn pass_two_days(it: &Fixture) {
+    it.sql(
+        "UPDATE packs SET stored_at = stored_at - 172800000, unused_since = unused_since - 172800000;
+         UPDATE deployments SET replaced_at = replaced_at - 172800000",
+    );
+}
+
+async fn tidy(it: &Fixture) {
+    for _ in 0..2 {
+        pass_two_days(it);
+        it.store.prune_deployments().await.unwrap();
+        it.store.collect_content().await.unwrap();
+    }
+}
+
+async fn holds(store: &Store, app: AppId, bytes: &[u8]) -> bool {
+    store.content(app).read_one(Kind::Chunk.hash(bytes)).await.is_ok_and(|read| read == bytes)
+}
+
+fn bytes_in_storage(it: &Fixture) -> u64 {
+    let folder =
+        fs::read_dir(it.config.data.join("packs")).unwrap().next().unwrap().unwrap().path();
+    fs::read_dir(folder).unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum()
+}
+
+on_both_databases! {
+    async fn newest_deployments_are_kept_and_the_disk_space_of_the_rest_is_freed(it) {
+        let (shared, versions) = (noise(100), [(); 8].map(|()| noise(400_000)));
+        for (number, bytes) in versions.iter().enumerate() {
+            let site = Packed::of(&[("shared", &shared), ("video", bytes)], Recipe::default());
+            // Only the first pack has the shared file, as with a real client.
+            let new = pack::records(&site.pack).unwrap().into_iter().skip(number.min(1));
+            let pack = pack::encode(&new.map(|record| record.object(&site.pack)).collect::<Vec<_>>());
+            it.deploy(&it.press_of(&Packed { pack, ..site }).await).await;
+        }
+        tidy(it).await;
+        let kept = it.store.history(it.app).await.unwrap().deployments;
+        assert_eq!(kept.iter().map(|kept| kept.number).collect::<Vec<_>>(), [8, 7, 6]);
+        for (number, bytes) in versions.iter().enumerate() {
+            assert_eq!(holds(&it.store, it.app, bytes).await, number >= 5, "version {number}");
+        }
+        assert!(holds(&it.store, it.app, &shared).await);
+        assert_eq!(bytes_in_storage(it) / 400_000, u64::from(KEEP));
+    }
+
+    async fn live_deployment_and_the_one_before_it_outlast_any_number_of_failures(it) {
+        let (before, live) = (it.publish("before").await, it.publish("live").await);
+        for number in 0..KEEP * 2 {
+            it.fail(&it.page(&number.to_string()).await).await;
+        }
+        it.store.prune_deployments().await.unwrap();
+        assert_eq!(it.status(before).await, Status::Ready);
+        tidy(it).await;
+        assert!(it.store.deployment(before).await.is_err());
+        assert_eq!(it.live().await, Some(live));
+        assert!(holds(&it.store, it.app, b"live").await);
+    }
+
+    async fn running_rollback_keeps_what_it_brings_back(it) {
+        let oldest = it.publish("oldest").await;
+        for number in 0..KEEP * 2 {
+            it.publish(&number.to_string()).await;
+        }
+        let rollback = it.win(&it.request(Intent::Rollback { deployment_id: oldest })).await;
+        tidy(it).await;
+        it.finish(rollback).await;
+        tidy(it).await;
+        assert!(holds(&it.store, it.app, b"oldest").await);
+    }
+
+    async fn upload_is_kept_while_it_is_young_or_a_build_runs(it) {
+        it.publish("live").await;
+        it.page("uploaded").await;
+        it.store.collect_content().await.unwrap();
+        let build = it.win(&it.page("building").await).await;
+        tidy(it).await;
+        assert!(holds(&it.store, it.app, b"uploaded").await);
+        it.finish(build).await;
+        tidy(it).await;
+        assert!(!holds(&it.store, it.app, b"uploaded").await);
+    }
+
+    async fn what_an_absent_workspace_last_pressed_is_kept(it) {
+        let mut press = it.page("away").await;
+        press.envelope.origin = Some(Origin { workspace: WorkspaceId::random(), sequence: 1 });
+        it.deploy(&press).await;
+        for number in 0..KEEP * 2 {
+            it.publish(&number.to_string()).await;
+        }
+        tidy(it).await;
+        assert!(holds(&it.store, it.app, b"away").await && !holds(&it.store, it.app, b"0").await);
+    }
+
+    async fn publish_in_the_middle_of_a_collection_keeps_its_content(it) {
+        it.publish("live").await;
+        let (content, unused) = (it.store.content(it.app), it.page("unused").await);
+        pass_two_days(it);
+        let survey = content.survey().await.unwrap();
+        it.deploy(&unused).await;
+        content.keep_only(survey).await.unwrap();
+        assert!(holds(&it.store, it.app, b"unused").await);
+    }
+
+    async fn upload_in_the_middle_of_a_collection_keeps_what_it_names(it) {
+        let (content, site) = (it.store.content(it.app), Packed::page("old"));
+        content.put_pack(pack::encode([&Object::new(Kind::Chunk, "old")])).await.unwrap();
+        pass_two_days(it);
+        let survey = content.survey().await.unwrap();
+        let tree = pack::records(&site.pack).unwrap()[1].object(&site.pack);
+        content.put_pack(pack::encode([&tree])).await.unwrap();
+        content.keep_only(survey).await.unwrap();
+        assert!(holds(&it.store, it.app, b"old").await);
+    }
+
+    async fn adopted_content_outlives_its_first_owners_need(it) {
+        let site = Packed::page("shared");
+        let press = it.press_of(&site).await;
+        it.deploy(&press).await;
+        let theirs = PressRequest { app: AppId::random(), slug: "shop".parse().ok(), ..press };
+        it.store.content(theirs.app).adopt(site.id).await.unwrap();
+        it.deploy(&theirs).await;
+        for number in 0..KEEP * 2 {
+            it.publish(&number.to_string()).await;
+        }
+        tidy(it).await;
+        assert!(holds(&it.store, theirs.app, b"shared").await && !holds(&it.store, it.app, b"shared").await);
+    }
+
+    async fn copy_to_either_database_has_everything_and_no_running_claim(it) {
+        let large = noise(400_000);
+        it.deploy(&it.press_of(&Packed::of(&[("large", &large)], Recipe::default())).await).await;
+        let live = it.publish("small").await;
+        let running = it.win(&it.page("running").await).await;
+        for target in [Fixture::on_sqlite().await, Fixture::on_postgres().await] {
+            it.replica().await.copy_into(target.store.clone()).await.unwrap();
+            let app = target.store.app(it.app).await.unwrap();
+            assert_eq!((app.live.unwrap().id, app.running), (live, None));
+            assert!(holds(&target.store, it.app, &large).await && holds(&target.store, it.app, b"small").await);
+            let refusal = it.store.copy_into(target.store.clone()).await.unwrap_err();
+            assert!(refusal.message.contains("not empty"));
+        }
+        running.beat().await.unwrap();
+    }
+}
