@@ -1,1 +1,69 @@
-//! The Shiponce command line, server and agent interface
+//! The command line, `serve` and the agent interface: thin fronts on the workspace and the API.
+
+mod arguments;
+mod commands;
+mod hidden;
+mod logging;
+mod mcp;
+mod printer;
+mod serve;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+use shiponce_protocol::{Problem, Result, Via};
+use shiponce_workspace::{Options, Workspace, default_home};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::{
+    arguments::{Arguments, Command},
+    printer::Printer,
+};
+pub use crate::{hidden::run_hidden_mode, logging::start_log_files};
+
+pub fn run_command_line() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let printer = Printer::new(json);
+    let done = match command {
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "shiponce", &mut script);
+            let script = String::from_utf8_lossy(&script);
+            printer.result(&serde_json::json!({ "script": script }), &script);
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Serve(options) => block_on(serve::run(*options, &printer)),
+        Command::Mcp { folders } => {
+            in_workspace(Via::Agent, "agent", async |workspace| mcp::run(workspace, folders).await)
+        }
+        Command::Workspace(command) => in_workspace(Via::Terminal, "terminal", async |workspace| {
+            commands::run(&workspace, command, &printer).await
+        }),
+    };
+    done.unwrap_or_else(|problem| printer.fail(&problem))
+}
+
+fn in_workspace(
+    via: Via,
+    log_name: &str,
+    work: impl AsyncFnOnce(Workspace) -> Result<ExitCode>,
+) -> Result<ExitCode> {
+    block_on(async {
+        let home = default_home()?;
+        start_log_files(&home, log_name);
+        let workspace = Workspace::open(Options { home, via })?;
+        let done = work(workspace.clone()).await;
+        workspace.leave();
+        done
+    })
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime: Runtime =
+        Builder::new_multi_thread().enable_all().build().map_err(Problem::internal)?;
+    let done = runtime.block_on(work);
+    // A thread that waits for input, or for a name to resolve, must not keep the process.
+    runtime.shutdown_background();
+    done
+}

@@ -15,11 +15,12 @@ use crate::{
     Workspace, lock, now,
     remote::{Answer, Failure},
     server::Server,
-    view::LogSummary,
+    view::{LogSummary, Report},
 };
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const CATCH_UP: Duration = Duration::from_millis(600);
 
 type Following = BoxFuture<'static, Result<LogEnd>>;
 
@@ -100,6 +101,33 @@ impl Workspace {
     pub fn fetch_log(&self, project: ProjectId, deployment: DeploymentId) {
         if let Ok((_, server)) = self.placed(project) {
             self.spawn(self.follow(&server, deployment).map(drop));
+        }
+    }
+
+    /// Waits for a deployment that no press of this workspace asked for.
+    pub async fn await_deployment(&self, project: ProjectId, id: DeploymentId) -> Result<Report> {
+        let end = self.follow(&self.placed(project)?.1, id).await?;
+        Ok(Report::of_deployment(&end))
+    }
+
+    /// Brings the whole log into the mirror or, of a running build, what it has printed so far.
+    pub async fn catch_up_log(&self, project: ProjectId, deployment: DeploymentId) -> Result<()> {
+        if self.log_summary(deployment)?.complete {
+            return Ok(());
+        }
+        let server = self.placed(project)?.1;
+        let is_running = self
+            .project(project)?
+            .latest
+            .is_some_and(|it| it.id == deployment && it.ended_at.is_none());
+        let reading = self.read_log(&server, deployment);
+        let read = match is_running {
+            true => tokio::time::timeout(CATCH_UP, reading).await.unwrap_or(Ok(None)),
+            false => reading.await,
+        };
+        match read {
+            Ok(_) | Err(Failure::Offline { .. }) => Ok(()),
+            Err(refusal) => Err(refusal.into()),
         }
     }
 

@@ -24,6 +24,11 @@ pub fn default_home() -> Result<PathBuf> {
     })
 }
 
+/// Where log files go. It is made if it is missing.
+pub fn log_folder(home: &Path) -> Result<PathBuf> {
+    Ok(Home::prepare(home)?.join("logs"))
+}
+
 #[derive(Clone)]
 pub struct Home(PathBuf);
 

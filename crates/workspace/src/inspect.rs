@@ -1,6 +1,6 @@
 //! What a press would send, and what a deployment changed. Nothing here is written down.
 
-use std::{collections::HashMap, io};
+use std::{collections::HashMap, io, path::Path};
 
 use async_trait::async_trait;
 use bytes::Bytes;
@@ -8,9 +8,14 @@ use serde::Serialize;
 use shiponce_content::{
     Capture, Change, ChangeKind, LeftOut, Plan, Source, capture, diff, looks_private, plan,
 };
-use shiponce_protocol::{AppId, Code, DeploymentId, Hash, ProjectId, Result, SnapshotId, Target};
+use shiponce_protocol::{
+    App, AppId, Code, DeploymentId, Hash, ProjectId, Result, SnapshotId, Target,
+};
 
-use crate::{Workspace, identity::Fingerprint, lock, mirror::Project, server::Server};
+use crate::{
+    Destination, Workspace, identity::Fingerprint, lock, mirror::Project, projects::canonical,
+    server::Server,
+};
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Inspection {
@@ -64,8 +69,40 @@ impl Outlines<'_> {
 impl Workspace {
     pub async fn inspect(&self, id: ProjectId) -> Result<Inspection> {
         let (project, server) = self.placed(id)?;
+        let app = self.mirror.read(|db| db.app(&server, project.app))?;
+        self.compare(project, server, app).await
+    }
+
+    /// For a dry run: the folder does not become a project, and no project changes its app.
+    pub async fn inspect_folder(&self, folder: &Path, to: &Destination) -> Result<Inspection> {
+        let folder = canonical(folder)?;
+        let known = self.mirror.read(|db| db.project_at(&folder))?;
+        let mut project = known.unwrap_or_else(|| Project::new(folder));
+        let server = match &to.server {
+            Some(url) => url.parse()?,
+            None => self.mirror.read(|db| self.server_of(db, &project))?,
+        };
+        let app = match &to.app {
+            Some(slug) => Some(self.app_named(&server, slug).await?),
+            None => {
+                if project.server.is_some() && !project.removed {
+                    self.refresh_if_reachable(project.id).await?;
+                }
+                self.mirror.read(|db| db.app(&server, project.app))?
+            }
+        };
+        project.app = app.as_ref().map_or(project.app, |app| app.id);
+        self.compare(project, server, app).await
+    }
+
+    async fn compare(
+        &self,
+        project: Project,
+        server: Server,
+        app: Option<App>,
+    ) -> Result<Inspection> {
         let (plan, capture) = self.look_at(project.clone()).await?;
-        let live = self.project(id)?.live.and_then(|live| live.snapshot);
+        let live = app.and_then(|app| app.live?.snapshot);
         let outlines =
             Outlines { workspace: self, server: &server, app: project.app, own: capture.trees };
         let changes = match outlines.changes(live, capture.id).await {

@@ -44,11 +44,12 @@ use tokio_util::sync::CancellationToken;
 
 pub use crate::{
     attend::SENDER_MODE,
-    home::default_home,
+    home::{default_home, log_folder, write_private},
     inspect::Inspection,
-    platform::detach,
+    platform::{create_private_folder, detach},
     pressing::{PressOptions, Pressed},
     projects::Destination,
+    server::check_address,
     tracker::{News, Role, Tracker},
     watch::FolderWatch,
 };

@@ -125,8 +125,8 @@ impl Workspace {
         })
     }
 
-    /// The project that a deployment in the mirror belongs to.
-    pub fn project_of(&self, deployment: DeploymentId) -> Result<Vec<ProjectId>> {
+    /// The projects that a deployment in the mirror belongs to.
+    pub fn projects_of_deployment(&self, deployment: DeploymentId) -> Result<Vec<ProjectId>> {
         self.mirror.read(|db| match db.deployment(deployment)? {
             Some(found) => Ok(db.projects_of(found.app_id)?.iter().map(|it| it.id).collect()),
             None => Ok(Vec::new()),

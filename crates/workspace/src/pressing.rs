@@ -14,6 +14,7 @@ use crate::{
     now,
     outbox::Part,
     press::{Outcome, PressState, Stage},
+    view::remarks,
 };
 
 const DOUBLE_CLICK_MS: Millis = 750;
@@ -29,11 +30,13 @@ pub struct PressOptions {
     pub confirm_replaced: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Pressed {
     pub id: PressId,
     /// Whether the workspace had this press already, so that nothing new is sent.
     pub joined: bool,
+    /// What the person should know about the snapshot, a sentence each.
+    pub remarks: Vec<String>,
 }
 
 /// Shows a project as being sent while its snapshot is taken.
@@ -88,19 +91,20 @@ impl Workspace {
         let plan = plan(&project.folder, &project.settings.overrides())?;
         let capture = self.spool((id, Part::Pack), &project, &plan.recipe, &cache)?;
         let fingerprint = Fingerprint::of(&project.folder, &capture);
-        let Capture { id: snapshot, cache_update, .. } = capture;
+        let Capture { id: snapshot, cache_update, left_out, .. } = capture;
         lock(&self.cache_updates).insert(id, cache_update);
 
         let intent = Intent::Publish { snapshot, target: options.target, rebuild: options.rebuild };
         let pressed = self.mirror.write_durably(|db| {
             let mut project = db.project(project.id)?;
-            let has_app = db.app(&self.server_of(db, &project)?, project.app)?.is_some();
+            let app = db.app(&self.server_of(db, &project)?, project.app)?;
+            let (has_app, remarks) = (app.is_some(), remarks(&plan, &left_out, app.as_ref()));
             let is_replaced =
                 project.fingerprint.as_ref().is_some_and(|old| old.is_replaced_by(&fingerprint));
             if is_replaced && has_app && !options.confirm_replaced {
                 return Err(replaced(&project));
             }
-            project.slug = project.wished_slug(plan.slug);
+            project.slug = project.wished_slug(plan.slug.clone());
             project.fingerprint = Some(fingerprint);
             let mut press = self.new_press(db, id, &project, intent)?;
             (press.made_at, press.is_whole) = (made_at, cache.rows.is_empty());
@@ -108,11 +112,11 @@ impl Workspace {
             if let Some(last) =
                 db.last_press(project.id, options.target)?.filter(|last| press.joins(last))
             {
-                return Ok(Pressed { id: last.id, joined: true });
+                return Ok(Pressed { id: last.id, joined: true, remarks });
             }
             db.save_project(&project)?;
             db.add_press(press)?;
-            Ok(Pressed { id, joined: false })
+            Ok(Pressed { id, joined: false, remarks })
         })?;
         self.sweep_outbox()?;
         Ok(pressed)

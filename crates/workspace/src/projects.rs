@@ -24,7 +24,7 @@ pub struct Destination {
 }
 
 impl Project {
-    fn new(folder: PathBuf) -> Self {
+    pub(crate) fn new(folder: PathBuf) -> Self {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         Self {
             id: ProjectId::random(),
@@ -129,22 +129,26 @@ impl Workspace {
     /// Joins the app of this name, on the project's server.
     pub async fn link(&self, id: ProjectId, slug: &Slug) -> Result<()> {
         let ((project, server), asked_at) = (self.placed(id)?, now());
-        let remote = self.reach(&server).await?;
-        let apps: Vec<App> = remote.json(remote.get("apps").query(&[("slug", slug)])).await?;
-        let app = apps.into_iter().next().ok_or_else(|| {
-            let message = format!("There is no app named \"{slug}\" on {server}");
-            Problem::new(
-                Code::NotFound,
-                message,
-                "Check the name and the server, or publish a new app",
-            )
-        })?;
+        let app = self.app_named(&server, slug).await?;
         if app.id != project.app {
             self.change_home(id, |it| {
                 (it.app, it.slug, it.fingerprint) = (app.id, app.slug.clone(), None)
             })?;
         }
         self.mirror.write_durably(|db| db.save_app(&server, &app, asked_at).map(drop))
+    }
+
+    pub(crate) async fn app_named(&self, server: &Server, slug: &Slug) -> Result<App> {
+        let remote = self.reach(server).await?;
+        let apps: Vec<App> = remote.json(remote.get("apps").query(&[("slug", slug)])).await?;
+        apps.into_iter().next().ok_or_else(|| {
+            let message = format!("There is no app named \"{slug}\" on {server}");
+            Problem::new(
+                Code::NotFound,
+                message,
+                "Check the name and the server, or publish a new app",
+            )
+        })
     }
 
     /// Applies a command's choices. Says whether they settle which app a replaced folder is.
@@ -235,7 +239,7 @@ impl Workspace {
     }
 }
 
-fn canonical(folder: &Path) -> Result<PathBuf> {
+pub fn canonical(folder: &Path) -> Result<PathBuf> {
     let found =
         dunce::canonicalize(folder).ok().filter(|found| found.is_dir()).ok_or_else(|| {
             let message = format!("There is no folder at {}", folder.display());

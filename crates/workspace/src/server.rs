@@ -73,6 +73,11 @@ impl FromStr for Server {
     }
 }
 
+/// Refuses an address that no token would be sent to.
+pub fn check_address(text: &str) -> Result<()> {
+    text.parse::<Server>().map(drop)
+}
+
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or_default();
     let address = host.trim_matches(['[', ']']).parse::<IpAddr>();

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use shiponce_protocol::{Deployment, DeploymentId, LogLine, PressId, Problem, Result};
+use shiponce_protocol::{Deployment, DeploymentId, LogLine, PressId, Problem, ProjectId, Result};
 use tokio::{sync::watch, time::timeout};
 
 use crate::{
@@ -53,11 +53,21 @@ pub struct Tracker {
 
 impl From<PressId> for Pressed {
     fn from(id: PressId) -> Self {
-        Self { id, joined: false }
+        Self { id, joined: false, remarks: Vec::new() }
     }
 }
 
 impl Workspace {
+    pub fn project_of_press(&self, press: PressId) -> Result<ProjectId> {
+        Ok(self.mirror.read(|db| db.press(press))?.project)
+    }
+
+    /// The project's newest press that has not ended.
+    pub fn open_press(&self, project: ProjectId) -> Result<Option<PressId>> {
+        let open = self.mirror.read(|db| db.open_presses_of(project))?;
+        Ok(open.iter().rfind(|press| press.state.is_wanted()).map(|press| press.id))
+    }
+
     /// The press is carried for as long as it is tracked, whichever process made it.
     pub fn track(&self, pressed: Pressed) -> Tracker {
         Tracker {
@@ -125,7 +135,7 @@ impl Tracker {
             let newer = mirror.read(|db| db.press(by))?.intent;
             self.is_superseded = newer != original
                 && (newer.snapshot().is_none() || newer.snapshot() != original.snapshot());
-            self.pressed = Pressed { id: by, joined: true };
+            self.pressed = Pressed { joined: true, ..by.into() };
             return self.look();
         }
         let watched = self.concerns(&press.state.stage);

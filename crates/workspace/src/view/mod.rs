@@ -11,6 +11,7 @@ use shiponce_protocol::{
 use ts_rs::TS;
 
 pub use self::report::{Report, Verdict};
+pub(crate) use self::words::remarks;
 use crate::press::{Hold, Stage};
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

@@ -2,11 +2,13 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use shiponce_protocol::{Code, DeploymentId, PressId, Problem, Result, Slug, SnapshotId, Target};
+use shiponce_protocol::{
+    Code, DeploymentId, LogEnd, PressId, Problem, Result, Slug, SnapshotId, Target,
+};
 
 use crate::{
     mirror::{Db, Press},
-    press::{Hold, Outcome, Stage},
+    press::{Ending, Hold, Outcome, Stage},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
@@ -55,6 +57,25 @@ impl Report {
             snapshot: None,
             url: None,
             error: Some(problem),
+            suggestion: None,
+        }
+    }
+
+    pub(crate) fn of_deployment(end: &LogEnd) -> Self {
+        let deployment = end.deployment.clone();
+        let outcome = match Ending::of(end, 0) {
+            Ending::Served => Verdict::Followed,
+            Ending::Overtaken { .. } => Verdict::Superseded,
+            Ending::Canceled(_) => Verdict::Canceled,
+            _ => Verdict::Failed,
+        };
+        Self {
+            outcome,
+            press_id: None,
+            deployment_id: Some(deployment.id),
+            snapshot: deployment.snapshot,
+            url: deployment.url.filter(|_| outcome == Verdict::Followed),
+            error: deployment.error,
             suggestion: None,
         }
     }

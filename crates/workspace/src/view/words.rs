@@ -1,9 +1,12 @@
 //! Each state in words, the same in every front end.
 
-use shiponce_protocol::{Action, Code, Status, Target};
+use shiponce_content::{LeftOut, Plan, Reason};
+use shiponce_protocol::{Action, App, Code, Status, Target};
 
 use super::{ProjectView, State};
 use crate::press::Hold;
+
+const NAMED_PATHS: usize = 8;
 
 /// The headline, and the detail.
 pub fn describe(view: &ProjectView) -> (String, String) {
@@ -56,4 +59,42 @@ fn doing(what: Option<(Action, Target)>) -> &'static str {
         Some((Action::Unpublish, _)) => "Unpublishing",
         _ => "Publishing",
     }
+}
+
+/// What a person might not expect of a snapshot.
+pub fn remarks(plan: &Plan, left_out: &[LeftOut], app: Option<&App>) -> Vec<String> {
+    use Reason::*;
+    let is_routine = |reason| {
+        matches!(
+            reason,
+            VersionControl
+                | Settings
+                | Gitignore
+                | Dockerignore
+                | Shiponceignore
+                | Dependencies
+                | Generated
+                | Hidden
+                | Clutter
+        )
+    };
+    let notable: Vec<_> = left_out.iter().filter(|out| !is_routine(out.reason)).collect();
+    let named = notable.iter().take(NAMED_PATHS);
+    let mut remarks: Vec<_> =
+        named.map(|out| format!("Left out {}: {}", out.path, out.reason)).collect();
+    if notable.len() > NAMED_PATHS {
+        remarks
+            .push(format!("Left out {} more, which a dry run lists", notable.len() - NAMED_PATHS));
+    }
+    let is_set = |name: &str| app.is_some_and(|app| app.variables.iter().any(|it| it.name == name));
+    let unset: Vec<&str> =
+        plan.private_variables.iter().map(String::as_str).filter(|name| !is_set(name)).collect();
+    if let (Some(file), false) = (plan.env_files.last(), unset.is_empty()) {
+        remarks.push(format!(
+            "The app does not get {}. To pass them on, run `shiponce env import {}`",
+            unset.join(", "),
+            file.display()
+        ));
+    }
+    remarks
 }

@@ -1,0 +1,16 @@
+//! Being asked to stop.
+
+/// Ctrl-C, or the system's own request.
+pub async fn stop_request() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut terminate) = signal(SignalKind::terminate()) {
+            return tokio::select! {
+                _ = terminate.recv() => {}
+                _ = tokio::signal::ctrl_c() => {}
+            };
+        }
+    }
+    let _ = tokio::signal::ctrl_c().await;
+}
