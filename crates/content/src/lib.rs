@@ -23,7 +23,7 @@ pub use diff::*;
 pub use env::parse_env;
 pub use left_out::*;
 pub use object::*;
-pub use plan::{Fixed, Overrides, Plan, plan};
+pub use plan::{Fixed, Overrides, Plan, is_public_variable, plan};
 pub use restore::*;
 pub use rules::is_unwatched;
 pub use secrets::looks_private;

@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use shiponce_protocol::{Build, Code, Container, Problem, Recipe, Result, Slug};
 use ts_rs::TS;
 
+pub use self::variables::is_public_variable;
 pub(crate) use self::{config::CONFIG_FILE, plain::PLAIN_HTML, table::generated_folders};
 use self::{config::Config, project::Project, table::Kind};
 use crate::capture::project_root;

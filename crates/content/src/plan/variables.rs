@@ -43,7 +43,7 @@ pub fn read(project: &Project) -> Result<Variables> {
         found.files.push(file.into());
     }
     for (name, value) in &all {
-        if is_public(name) {
+        if is_public_variable(name) {
             found.public.insert(name.clone(), expand(value, &all));
         } else {
             found.private.push(name.clone());
@@ -52,7 +52,8 @@ pub fn read(project: &Project) -> Result<Variables> {
     Ok(found)
 }
 
-fn is_public(name: &str) -> bool {
+/// Whether frameworks write a variable of this name into their pages.
+pub fn is_public_variable(name: &str) -> bool {
     PUBLIC_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 

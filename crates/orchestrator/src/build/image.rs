@@ -1,9 +1,12 @@
 //! From a Dockerfile to an image, and what the image asks for when it runs.
 
-use std::{collections::HashMap, path::Path};
+use std::{
+    collections::{BTreeMap, HashMap},
+    path::Path,
+};
 
 use bollard::models::ImageConfig;
-use shiponce_content::Snapshot;
+use shiponce_content::{Snapshot, is_public_variable};
 use shiponce_protocol::{Code, Container, Problem, Result};
 use shiponce_store::Served;
 
@@ -34,11 +37,12 @@ pub async fn build(work: &Work, snapshot: &Snapshot, container: &Container) -> R
         )
     })?;
     work.step(Stage::Image.name());
+    let variables = bench.variables();
+    supply_public_variables(&bench, &variables)?;
     let (folder, context) = (bench.folder.clone(), work.shared.scratch.loose());
     let packing = move || archive::pack(&folder, Path::new("."), &context.0).map(|()| context);
     let context = work.blocking(packing).await?;
 
-    let variables = bench.variables();
     let declared = declared_arguments(&String::from_utf8_lossy(&dockerfile));
     let mut arguments: HashMap<_, _> =
         variables.clone().into_iter().filter(|(name, _)| declared.contains(name)).collect();
@@ -61,6 +65,26 @@ pub async fn build(work: &Work, snapshot: &Snapshot, container: &Container) -> R
     let built = if exit.status == 0 { engine.image(&image).await? } else { None };
     let built = built.ok_or_else(|| failure::explain(Stage::Image, &exit, &[], None))?;
     describe(image, built.config.unwrap_or_default(), container, variables.get("PORT"))
+}
+
+/// A `RUN` has no environment of ours, and the project's own `.env` files stayed in its folder. So a
+/// framework that builds there finds the public values, and only those, in a `.env` made here.
+fn supply_public_variables(bench: &Bench, variables: &BTreeMap<String, String>) -> Result<()> {
+    let public = variables.iter().filter(|(name, _)| is_public_variable(name));
+    let (names, lines): (Vec<&str>, String) =
+        public.map(|(name, value)| (&**name, env_line(name, value))).unzip();
+    if names.is_empty() {
+        return Ok(());
+    }
+    bench.work.note(format!("The build's .env holds only {}", names.join(", ")));
+    std::fs::write(bench.inside(".env")?, lines)
+        .map_err(|error| Problem::io("write the build's .env", &error))
+}
+
+/// As `dotenv` reads it, which has no escape for a quote, and expands `$`.
+fn env_line(name: &str, value: &str) -> String {
+    let quote = ['\'', '`'].into_iter().find(|quote| !value.contains(*quote)).unwrap_or('"');
+    format!("{name}={quote}{}{quote}\n", value.replace('$', "\\$"))
 }
 
 /// The words of every `ARG`. Only those variables reach the build, and so the image's history.
