@@ -4,6 +4,7 @@
 //! `carrier` moves it through the stages of [`press`], `send` and `follow` talk to the server, and
 //! [`view`] and [`Tracker`] say how it stands. Front ends read only the mirror.
 
+mod admin;
 mod attend;
 mod carrier;
 mod follow;
