@@ -10,6 +10,7 @@ pub fn filter() -> EnvFilter {
 }
 
 pub fn log_files(folder: &Path, name: &str) -> Option<RollingFileAppender> {
+    std::fs::create_dir_all(folder).ok()?;
     let daily = Builder::new().rotation(Rotation::DAILY).max_log_files(7);
     daily.filename_prefix(name).filename_suffix("log").build(folder).ok()
 }
