@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::serve::ServeOptions;
+use crate::{
+    commands::{DomainCommand, TokenCommand},
+    serve::{ServeOptions, backup::BackupOptions},
+};
 
 /// Publish a folder once, however many windows, terminals and agents press.
 #[derive(Parser)]
@@ -43,6 +46,16 @@ pub enum Command {
         after_help = "Example:\n  shiponce serve --listen 127.0.0.1:4820 --data /var/lib/shiponce --domain example.com"
     )]
     Serve(Box<ServeOptions>),
+    /// Copy a server's database, content and volumes into a new folder, while it runs
+    #[command(
+        after_help = "Example:\n  shiponce backup /srv/backups/monday --data /var/lib/shiponce"
+    )]
+    Backup(BackupOptions),
+    /// Fill an empty server from a backup
+    #[command(
+        after_help = "Example:\n  shiponce restore /srv/backups/monday --data /var/lib/shiponce"
+    )]
+    Restore(BackupOptions),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  shiponce completions fish > ~/.config/fish/completions/shiponce.fish"
@@ -127,6 +140,12 @@ Examples:
         after_help = "Examples:\n  shiponce env set API_URL=https://api.example.com\n  shiponce env import .env.production"
     )]
     Env(Env),
+    /// Manage the app's own domains
+    #[command(subcommand, after_help = "Example:\n  shiponce domain add www.example.com")]
+    Domain(DomainCommand),
+    /// Manage who may use a server
+    #[command(after_help = "Example:\n  shiponce token create ci --scope publish --app blog")]
+    Token(TokenCommand),
     /// Keep a token for a server. New projects then publish there
     #[command(
         after_help = "The token is read from SHIPONCE_TOKEN, or else from standard input.\n\nExample:\n  shiponce login https://ship.example.com < token.txt"

@@ -34,6 +34,8 @@ pub fn run_command_line() -> ExitCode {
             Ok(ExitCode::SUCCESS)
         }
         Command::Serve(options) => block_on(serve::run(*options, &printer)),
+        Command::Backup(options) => block_on(serve::backup::back_up(options, &printer)),
+        Command::Restore(options) => block_on(serve::backup::restore(options, &printer)),
         Command::Mcp { folders } => {
             in_workspace(Via::Agent, "agent", async |workspace| mcp::run(workspace, folders).await)
         }

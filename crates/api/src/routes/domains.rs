@@ -7,7 +7,7 @@ use axum::{
 };
 use futures_util::future::join_all;
 use serde::Deserialize;
-use shiponce_protocol::{AppId, Code, Domain, DomainName, Problem, Slug};
+use shiponce_protocol::{AppId, Code, Domain, DomainName, Problem};
 use shiponce_store::Host;
 use utoipa::IntoParams;
 
@@ -87,7 +87,7 @@ pub async fn remove_domain(
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct Asked {
-    domain: DomainName,
+    domain: String,
 }
 
 /// Approves a certificate for the API's names, an app's link, an open preview or a custom domain.
@@ -106,14 +106,13 @@ pub async fn approve_certificate(
     Query(Asked { domain }): Query<Asked>,
 ) -> Reply<StatusCode> {
     let own = &context.store.links().domain;
-    let is_known = match hosts::classify(domain.as_str(), own) {
-        Some(host) => context.sites.site(host).await?.is_some(),
-        None => {
-            let label = domain.as_str().strip_suffix(own.as_str());
-            label.is_some_and(|label| {
-                label.is_empty() || Slug::is_reserved(label.trim_end_matches('.'))
-            })
-        }
+    let is_known = match domain.parse::<DomainName>() {
+        _ if domain == *own => true,
+        Ok(name) => match hosts::classify(name.as_str(), own) {
+            Some(host) => context.sites.site(host).await?.is_some(),
+            None => name.as_str() == format!("api.{own}"),
+        },
+        Err(_) => false,
     };
     let hint = "Add it to an app with `shiponce domain add`";
     let unknown = || Problem::new(Code::NotFound, format!("Nothing is served at {domain}"), hint);

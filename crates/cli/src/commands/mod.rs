@@ -1,17 +1,20 @@
 //! The commands that act on the workspace.
 
+mod domain;
 mod dry_run;
 mod env;
 mod logs;
 mod presses;
 mod project;
 mod servers;
+mod token;
 
 use std::{path::Path, process::ExitCode};
 
 use shiponce_protocol::{Code, Millis, Problem, ProjectId, Result};
 use shiponce_workspace::Workspace;
 
+pub use self::{domain::DomainCommand, token::TokenCommand};
 use crate::{arguments::WorkspaceCommand as Command, printer::Printer};
 
 /// What every command has at hand.
@@ -48,6 +51,8 @@ impl Terminal<'_> {
             Command::Rename { slug } => self.rename(&slug).await?,
             Command::Open => self.open().await?,
             Command::Env(command) => self.env(command).await?,
+            Command::Domain(command) => self.domain(command).await?,
+            Command::Token(command) => self.token(command).await?,
             Command::Login { url } => self.login(&url).await?,
             Command::Logout { url } => self.logout(url)?,
             Command::Local(command) => self.local(command).await?,
