@@ -6,7 +6,7 @@ target_dir=${CARGO_TARGET_DIR:-$PWD/target}
 
 build_packages=(build-essential pkg-config libwebkit2gtk-4.1-dev libdbus-1-dev librsvg2-dev)
 window_test_packages=(
-  webkit2gtk-driver xvfb dbus openbox xdotool xclip imagemagick fonts-inter fonts-dejavu-core
+  webkit2gtk-driver xvfb dbus openbox xsettingsd xdotool xclip imagemagick fonts-inter fonts-dejavu-core
   fonts-noto-cjk sqlite3-doc
 )
 server_test_packages=(
@@ -94,7 +94,7 @@ set_up_to_build() {
 set_up_to_test() {
   set_up_to_build "${window_test_packages[@]}" "${server_test_packages[@]}"
   if ! is_debian; then
-    need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xdotool xclip import \
+    need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xsettingsd xdotool xclip import \
       git curl busybox podman runc initdb
     [ -d /usr/share/doc/sqlite3 ] ||
       fail "/usr/share/doc/sqlite3 is missing" "Put SQLite's HTML documentation there"

@@ -1,5 +1,6 @@
 //! The rig for testing the whole product: real binaries, real servers and real windows.
 
+pub mod desktop;
 mod home;
 pub mod podman;
 mod process;

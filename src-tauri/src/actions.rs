@@ -1,0 +1,134 @@
+//! The one table behind the menu, the shortcuts and the command palette.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use tauri::{
+    AppHandle, Manager, Wry,
+    menu::{Menu, MenuEvent, MenuItem, SubmenuBuilder},
+};
+use ts_rs::TS;
+
+use crate::{desk::Desk, feed::Update};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[serde(rename_all = "snake_case")]
+pub enum Verb {
+    AddProject,
+    NewWindow,
+    LogIn,
+    CloseWindow,
+    Quit,
+    Publish,
+    Preview,
+    Rebuild,
+    Cancel,
+    OpenLink,
+    CopyLink,
+    ShowFolder,
+    Palette,
+    FindProject,
+    ShowChanges,
+    ShowLog,
+    ShowHistory,
+    ShowSettings,
+    SearchLog,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+pub struct MenuEntry {
+    verb: Verb,
+    title: &'static str,
+    /// The keys that go with Control, or with Command on macOS. It may be empty.
+    keys: &'static str,
+}
+
+const fn entry(verb: Verb, title: &'static str, keys: &'static str) -> MenuEntry {
+    MenuEntry { verb, title, keys }
+}
+
+/// Each menu's title, and its groups of entries.
+const MENUS: &[(&str, &[&[MenuEntry]])] = &[
+    (
+        "File",
+        &[
+            &[
+                entry(Verb::AddProject, "Add a project…", "O"),
+                entry(Verb::NewWindow, "New window", "N"),
+                entry(Verb::LogIn, "Log in to a server…", ""),
+            ],
+            &[entry(Verb::CloseWindow, "Close window", "W"), entry(Verb::Quit, "Quit", "Q")],
+        ],
+    ),
+    (
+        "Project",
+        &[
+            &[
+                entry(Verb::Publish, "Publish", "Enter"),
+                entry(Verb::Preview, "Make a preview", "Shift+Enter"),
+                entry(Verb::Rebuild, "Rebuild", ""),
+                entry(Verb::Cancel, "Cancel the build…", ""),
+            ],
+            &[
+                entry(Verb::OpenLink, "Open the link", "Shift+O"),
+                entry(Verb::CopyLink, "Copy the link", "Shift+L"),
+                entry(Verb::ShowFolder, "Show the folder", ""),
+            ],
+        ],
+    ),
+    (
+        "View",
+        &[
+            &[
+                entry(Verb::Palette, "Commands…", "K"),
+                entry(Verb::FindProject, "Search projects", "P"),
+                entry(Verb::SearchLog, "Search the log", "F"),
+            ],
+            &[
+                entry(Verb::ShowChanges, "Changes", "1"),
+                entry(Verb::ShowLog, "Log", "2"),
+                entry(Verb::ShowHistory, "History", "3"),
+                entry(Verb::ShowSettings, "Settings", "4"),
+            ],
+        ],
+    ),
+];
+
+pub fn entries() -> Vec<MenuEntry> {
+    MENUS.iter().flat_map(|(_, groups)| groups.concat()).collect()
+}
+
+pub fn menu(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
+    let menu = Menu::new(app)?;
+    for (title, groups) in MENUS {
+        let mut submenu = SubmenuBuilder::new(app, title);
+        for (index, group) in groups.iter().enumerate() {
+            if index > 0 {
+                submenu = submenu.separator();
+            }
+            for MenuEntry { verb, title, keys } in *group {
+                let shortcut = (!keys.is_empty()).then(|| format!("CmdOrCtrl+{keys}"));
+                let id = serde_json::to_string(verb)?;
+                submenu = submenu.item(&MenuItem::with_id(app, id, title, true, shortcut)?);
+            }
+        }
+        menu.append(&submenu.build()?)?;
+    }
+    // macOS takes the first menu for the app's own, and has no clipboard keys without these items.
+    if cfg!(target_os = "macos") {
+        let edit = SubmenuBuilder::new(app, "Edit").undo().redo().separator().cut().copy().paste();
+        menu.insert(&edit.select_all().build()?, 1)?;
+        menu.prepend(&SubmenuBuilder::new(app, "Shiponce").about(None).hide().build()?)?;
+    }
+    Ok(menu)
+}
+
+/// Hands the choice to the window that was used last, which acts as on a click of its own.
+pub fn on_menu_event(app: &AppHandle, event: MenuEvent) {
+    let Ok(verb) = serde_json::from_str(event.id().as_ref()) else { return };
+    let desk = app.state::<Arc<Desk>>();
+    match desk.sessions().values().max_by_key(|session| session.focused_at()) {
+        Some(session) if verb != Verb::Quit => session.tell(Update::Run(verb)),
+        _ => app.exit(0),
+    }
+}
