@@ -11,6 +11,7 @@ window_test_packages=(
 )
 server_test_packages=(
   git curl procps busybox-static podman runc containernetworking-plugins iptables postgresql
+  caddy python3-venv
   debootstrap rsync hugo python3-venv
 )
 
@@ -94,8 +95,13 @@ set_up_to_build() {
 set_up_to_test() {
   set_up_to_build "${window_test_packages[@]}" "${server_test_packages[@]}"
   if ! is_debian; then
+<<<<<<< HEAD
     need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xsettingsd xdotool xclip import \
       git curl busybox podman runc initdb
+=======
+    need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xdotool xclip import \
+      git curl busybox podman runc initdb caddy python3
+>>>>>>> 4d9e3f9 (Test tokens, replicas, faults, notices, backups and HTTPS on real servers)
     [ -d /usr/share/doc/sqlite3 ] ||
       fail "/usr/share/doc/sqlite3 is missing" "Put SQLite's HTML documentation there"
   fi

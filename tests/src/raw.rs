@@ -174,3 +174,10 @@ impl Api {
         (response.status().as_u16(), response.text().await.unwrap())
     }
 }
+
+impl crate::Server {
+    /// With the admin token.
+    pub fn raw(&self) -> Api {
+        Api::new(self.port.address().parse().unwrap(), crate::TOKEN)
+    }
+}

@@ -126,6 +126,7 @@ impl Sites {
             known.insert(host, Known { app, site: Arc::new(self.site_of(route)), epoch: None });
         }
         *learned = routes;
+        tracing::debug!(%app, "learned its routes");
         Ok(())
     }
 

@@ -1,3 +1,7 @@
 //! One server, through its HTTP API.
 
+mod access;
+mod followers;
+mod fuzz;
 mod reproduction;
+mod serving;
