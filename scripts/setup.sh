@@ -11,8 +11,7 @@ window_test_packages=(
 )
 server_test_packages=(
   git curl procps busybox-static podman runc containernetworking-plugins iptables postgresql
-  caddy python3-venv
-  debootstrap rsync hugo python3-venv
+  caddy debootstrap rsync hugo python3-venv
 )
 
 fail() {
@@ -69,6 +68,9 @@ install_packages() {
     as_root systemctl disable --now podman.socket podman.service podman-restart.service \
       podman-auto-update.timer || true
   fi
+  if [[ " ${missing[*]} " == *" caddy "* ]] && [ -d /run/systemd/system ]; then
+    as_root systemctl disable --now caddy.service || true
+  fi
 }
 
 need_programs() {
@@ -107,6 +109,9 @@ set_up_to_test() {
   fi
   cargo fmt --version >/dev/null 2>&1 && cargo clippy --version >/dev/null 2>&1 ||
     rustup component add rustfmt clippy
+  local tool=$target_dir/tools/schemathesis
+  [ -x "$tool/bin/st" ] ||
+    { python3 -m venv "$tool" && "$tool/bin/pip" install --quiet 'schemathesis==4.32.*'; }
   [ ui/node_modules/.package-lock.json -nt ui/package-lock.json ] ||
     npm --prefix ui ci --include=dev --no-audit --no-fund
 }

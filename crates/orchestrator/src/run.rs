@@ -103,13 +103,14 @@ async fn go_live(work: &Work, served: &Served) -> Result<(), ClaimError> {
 }
 
 async fn end(work: &Work, problem: Problem) -> Result<(), ClaimError> {
-    let status = match problem.code {
-        Code::Canceled => Status::Canceled,
-        Code::Interrupted => Status::Interrupted,
-        _ => Status::Failed,
+    let (status, code) = match problem.code {
+        Code::Canceled => (Status::Canceled, Code::Canceled),
+        // A database or storage that went away is no fault of the build, so its press is sent again.
+        Code::Interrupted | Code::Unreachable => (Status::Interrupted, Code::Interrupted),
+        code => (Status::Failed, code),
     };
     let mask = |text| work.log.secrets.mask(text);
-    let problem = Problem::new(problem.code, mask(&problem.message), mask(&problem.hint));
+    let problem = Problem::new(code, mask(&problem.message), mask(&problem.hint));
     tracing::info!(?status, %problem, "ended");
     // Giving up would leave the app claimed for as long as this server runs.
     retry(work, u64::MAX, || work.claim.end(status, &problem)).await

@@ -50,7 +50,7 @@ impl Work {
     }
 
     pub fn content(&self) -> AppContent {
-        self.shared.store.content(self.job().app)
+        self.claim.content()
     }
 
     /// Begins a step in the log.

@@ -9,7 +9,7 @@ use shiponce_protocol::{
 use uuid::Uuid;
 
 use crate::{
-    Change, Event, NoticeKind, Served, Store, apps,
+    AppContent, Change, Event, NoticeKind, Served, Store, apps,
     database::{Json, Mode, Transaction, values},
     deployments, logs, notices,
 };
@@ -55,6 +55,11 @@ impl Claim {
     /// How long one beat keeps the claim. `None` where no other server can take it.
     pub fn lease(&self) -> Option<Duration> {
         (!self.store.has_one_server()).then_some(self.store.0.config.dead_after)
+    }
+
+    /// The app's content. Its reads and writes outlast a restart of the database, as the claim does.
+    pub fn content(&self) -> AppContent {
+        self.store.content(self.job.app).with_patience(self.lease().unwrap_or_default())
     }
 
     pub async fn beat(&self) -> Result<(), ClaimError> {

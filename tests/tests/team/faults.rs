@@ -89,6 +89,10 @@ async fn build_and_sites_outlive_a_crash_of_postgres() {
         (idle.api("/healthz").await["status"] == "no_database").then_some(())
     })
     .await;
+    until("the build to meet the outage", async || {
+        builder.log().contains("trying again").then_some(())
+    })
+    .await;
     postgres.resume();
 
     for (run, outcome) in

@@ -9,6 +9,7 @@ use std::{
     collections::HashMap,
     ops::Range,
     sync::{Arc, Mutex},
+    time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
@@ -36,6 +37,8 @@ pub(crate) type SpareIndexes = Mutex<HashMap<AppId, Arc<Index>>>;
 pub struct AppContent {
     store: Store,
     app: AppId,
+    /// How long to go on trying while the database or the storage is out of reach.
+    patience: Duration,
 }
 
 /// A pack that the index does not use yet.
@@ -70,14 +73,33 @@ fn new_pack_id() -> i64 {
 
 impl Store {
     pub fn content(&self, app: AppId) -> AppContent {
-        AppContent { store: self.clone(), app }
+        AppContent { store: self.clone(), app, patience: Duration::ZERO }
     }
 }
 
 impl AppContent {
+    pub(crate) fn with_patience(self, patience: Duration) -> Self {
+        Self { patience, ..self }
+    }
+
+    async fn persist<T, F: Future<Output = Result<T>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> Result<T> {
+        let began = Instant::now();
+        loop {
+            match attempt().await {
+                Err(away) if away.code == Code::Unreachable && began.elapsed() < self.patience => {
+                    tokio::time::sleep(Duration::from_millis(500)).await;
+                }
+                done => return done,
+            }
+        }
+    }
+
     /// Those of `hashes` that the app lacks. To hold an object is to hold all that it names.
     pub async fn missing(&self, hashes: &[Hash]) -> Result<Vec<Hash>> {
-        let places = self.places(hashes.to_vec()).await?;
+        let places = self.persist(|| self.places(hashes.to_vec())).await?;
         Ok(hashes
             .iter()
             .zip(places)
@@ -89,6 +111,10 @@ impl AppContent {
     /// Checks every hash, name and size in a pack, and stores it. A pack that names an object
     /// which is neither in it nor held already is `missing_content`.
     pub async fn put_pack(&self, bytes: Bytes) -> Result<()> {
+        self.persist(|| self.try_to_put(bytes.clone())).await
+    }
+
+    async fn try_to_put(&self, bytes: Bytes) -> Result<()> {
         let (id, copy) = (new_pack_id(), bytes.clone());
         let (objects, outside) = blocking(move || inspect(&copy, id)).await?;
         if objects.is_empty() {
@@ -230,11 +256,8 @@ impl AppContent {
             |at: &Range<u64>| Bytes::copy_from_slice(&pack[at.start as usize..at.end as usize]);
         Ok(ranges.iter().map(copy).collect())
     }
-}
 
-#[async_trait]
-impl Source for AppContent {
-    async fn read(&self, hashes: &[Hash]) -> Result<Vec<Bytes>> {
+    async fn try_to_read(&self, hashes: &[Hash]) -> Result<Vec<Bytes>> {
         if !self.store.is_connected()
             && let Some(places) = self.spare_places(hashes)
         {
@@ -245,6 +268,13 @@ impl Source for AppContent {
             places => places?,
         };
         self.read_places(&places).await
+    }
+}
+
+#[async_trait]
+impl Source for AppContent {
+    async fn read(&self, hashes: &[Hash]) -> Result<Vec<Bytes>> {
+        self.persist(|| self.try_to_read(hashes)).await
     }
 }
 
