@@ -11,6 +11,10 @@ use std::{
     time::{Duration, Instant},
 };
 
+use rustix::process::Signal;
+
+use crate::signal;
+
 /// PostgreSQL refuses to run as root.
 const NOBODY: u32 = 65534;
 /// Below the range that the system hands out, so nothing takes it during a restart.
@@ -82,8 +86,46 @@ impl Postgres {
         }
     }
 
+    /// Stops all its processes, so that it hangs with its connections open, until the result is dropped.
+    pub fn freeze(&self) -> Frozen {
+        let file = fs::read_to_string(self.folder.join("postmaster.pid")).unwrap();
+        let parent = file.lines().next().unwrap();
+        signal(parent.parse().unwrap(), Signal::STOP);
+        let listed = Command::new("pgrep").args(["--parent", parent]).output().unwrap().stdout;
+        let children = str::from_utf8(&listed).unwrap().lines();
+        let all: Vec<u32> = children.chain([parent]).map(|pid| pid.parse().unwrap()).collect();
+        all.iter().for_each(|pid| signal(*pid, Signal::STOP));
+        Frozen(all)
+    }
+
+    /// Restarts it with TLS, and returns the file of the authority that signed its certificate.
+    pub fn enable_tls(&self) -> PathBuf {
+        let new = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+        let script = format!(
+            "{new} -subj /CN=authority -keyout ca.key -out ca.crt
+             {new} -subj /CN=server -keyout server.key -out server.crt -CA ca.crt -CAkey ca.key \
+                -addext basicConstraints=CA:FALSE -addext subjectAltName=IP:{}
+             echo 'ssl = on' >> postgresql.conf",
+            self.host
+        );
+        let mut shell = unprivileged(Path::new("sh"));
+        let made = shell.args(["-ec", &script]).current_dir(&self.folder).output().unwrap();
+        assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        self.crash();
+        self.resume();
+        self.folder.join("ca.crt")
+    }
+
     fn url(&self, database: &str) -> String {
         format!("postgres://postgres@{}:{PORT}/{database}", self.host)
+    }
+}
+
+pub struct Frozen(Vec<u32>);
+
+impl Drop for Frozen {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|pid| signal(*pid, Signal::CONT));
     }
 }
 

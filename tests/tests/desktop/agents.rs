@@ -24,7 +24,8 @@ impl Agent {
         let replies = BufReader::new(process.stdout.take().unwrap()).lines();
         let mut agent = Self { process, replies, requests: 0 };
         let client = json!({ "name": "test", "version": "1" });
-        let hello = json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
+        let hello =
+            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
         agent.ask("initialize", hello).await;
         agent.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
         agent
@@ -101,7 +102,9 @@ async fn an_agents_publish_is_shown_as_its_own_and_a_setting_limits_it_to_previe
 
     window.click("Settings").await;
     window.click("Previews only").await;
-    window.holds("document.querySelector('[aria-label=\"Previews only\"][aria-checked=true]')").await;
+    window
+        .holds("document.querySelector('[aria-label=\"Previews only\"][aria-checked=true]')")
+        .await;
     site.edit("two");
     let refused = agent.call("publish", json!({})).await;
     assert_eq!(refused["structuredContent"]["error"]["code"], "forbidden", "{refused}");

@@ -13,7 +13,9 @@ async fn real_keys_alone_publish_switch_projects_and_quit() {
     let (blog, shop) = (Site::new("blog", "one"), Site::new("shop", "one"));
     let link = desktop.home.publish(&shop).await;
     let (mut app, window) = desktop.open(&blog).await;
-    let keys = |keys: &str| desktop.screen.xdotool(&[&["key"][..], &Vec::from_iter(keys.split(' '))].concat());
+    let keys = |keys: &str| {
+        desktop.screen.xdotool(&[&["key"][..], &Vec::from_iter(keys.split(' '))].concat())
+    };
     window.holds("document.hasFocus()").await;
 
     keys("ctrl+Return");
@@ -28,13 +30,14 @@ async fn real_keys_alone_publish_switch_projects_and_quit() {
 
     shop.edit("two");
     let is_on_publish = "return document.activeElement.innerText === 'Publish'";
-    window.until("Tab to reach Publish", async || {
-        let before = window.run("return document.activeElement.outerHTML", &[]).await;
-        keys("Tab");
-        window.holds(&format!("document.activeElement.outerHTML !== {before}")).await;
-        (window.run(is_on_publish, &[]).await == true).then_some(())
-    })
-    .await;
+    window
+        .until("Tab to reach Publish", async || {
+            let before = window.run("return document.activeElement.outerHTML", &[]).await;
+            keys("Tab");
+            window.holds(&format!("document.activeElement.outerHTML !== {before}")).await;
+            (window.run(is_on_publish, &[]).await == true).then_some(())
+        })
+        .await;
     keys("space");
     serves(&link, "two").await;
 
@@ -95,16 +98,18 @@ async fn a_dropped_folder_becomes_a_project() {
     let mut source = desktop.command(binary("examples/drag_source"));
     source.arg(site.path());
     let _source = Running::start(source);
-    let (source, target) = (desktop.screen.window("^Drag$").await, desktop.screen.window("^Shiponce$").await);
+    let (source, target) =
+        (desktop.screen.window("^Drag$").await, desktop.screen.window("^Shiponce$").await);
     let xdotool = |words: String| desktop.screen.xdotool(&Vec::from_iter(words.split(' ')));
     xdotool(format!("mousemove --window {source} 50 50 mousedown 1"));
     let mut step = 0;
-    window.until("the drop zone", async || {
-        step += 1;
-        xdotool(format!("mousemove --window {target} {} 400", 500 + step % 20));
-        window.text("body").await.contains("Drop a folder to add it").then_some(())
-    })
-    .await;
+    window
+        .until("the drop zone", async || {
+            step += 1;
+            xdotool(format!("mousemove --window {target} {} 400", 500 + step % 20));
+            window.text("body").await.contains("Drop a folder to add it").then_some(())
+        })
+        .await;
     xdotool("mouseup 1".into());
     window.sees("h1", "dropped site").await;
 }

@@ -24,7 +24,9 @@ async fn the_log_reads_like_a_terminal_and_can_be_searched_copied_and_saved() {
     window.sees("[aria-label=Steps]", "Build").await;
 
     window.click("Timestamps").await;
-    window.holds("/^\\d\\d:\\d\\d:\\d\\d$/.test(document.querySelector('[data-time]')?.dataset.time)").await;
+    window
+        .holds("/^\\d\\d:\\d\\d:\\d\\d$/.test(document.querySelector('[data-time]')?.dataset.time)")
+        .await;
     window.fill("Search the log", "needle").await;
     window.sees("main", "1 of 2").await;
     window.click("Next match").await;

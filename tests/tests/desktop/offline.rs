@@ -7,7 +7,8 @@ use crate::{PROJECTS, serves};
 #[tokio::test]
 async fn a_press_made_offline_is_published_as_pressed_at_the_next_start() {
     let (mut server, gate) = (Server::stopped(&[]), Gate::opened());
-    let (desktop, site) = (Desktop::of(Home::of(server.url())), Site::gated("blog", "pressed", &gate));
+    let (desktop, site) =
+        (Desktop::of(Home::of(server.url())), Site::gated("blog", "pressed", &gate));
     let (mut app, first) = desktop.open(&site).await;
     let second = app.another_window(&first).await;
     first.click("Publish").await;

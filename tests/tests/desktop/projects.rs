@@ -85,7 +85,8 @@ async fn changes_follow_the_folder_and_name_what_is_private_or_left_out() {
 #[tokio::test]
 async fn the_sidebar_shows_every_state_and_a_moved_or_replaced_folder_asks_what_to_do() {
     let (desktop, gate) = (Desktop::of(Home::local()), Gate::opened());
-    let long = "東京の写真と旅の記録 – a very long folder name that goes on and on and on and on and on";
+    let long =
+        "東京の写真と旅の記録 – a very long folder name that goes on and on and on and on and on";
     let sites = [long, "مدونة الفريق", "Заметки", "moving"].map(|name| Site::new(name, "one"));
     let mut links = Vec::new();
     for site in &sites {
@@ -98,7 +99,8 @@ async fn the_sidebar_shows_every_state_and_a_moved_or_replaced_folder_asks_what_
     fs::rename(&sites[3], &moved).unwrap();
 
     let (_app, window) = desktop.open(&sites[0]).await;
-    for row in ["broken\nFailed", "Заметки\nChanged", "moving\nMissing", "مدونة الفريق\nLive"] {
+    for row in ["broken\nFailed", "Заметки\nChanged", "moving\nMissing", "مدونة الفريق\nLive"]
+    {
         window.sees(PROJECTS, row).await;
     }
     window.audit("names").await;

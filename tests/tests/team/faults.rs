@@ -112,6 +112,23 @@ async fn build_and_sites_outlive_a_crash_of_postgres() {
 }
 
 #[tokio::test]
+async fn sites_are_served_while_postgres_hangs() {
+    let (postgres, app) = (Postgres::start(), AppId::random());
+    let cluster = Cluster::on(&postgres);
+    let [server] = cluster.replicas(&[]).await;
+    server.raw().deploy(app, &app.to_string(), &Packed::page("one")).await;
+    assert_eq!(page_of(&server, app).await, "one");
+    let frozen = postgres.freeze();
+    assert_eq!(page_of(&server, app).await, "one");
+    assert_eq!(server.api("/healthz").await["status"], "no_database");
+    drop(frozen);
+    until("it to be back", async || (server.api("/healthz").await["status"] == "ok").then_some(()))
+        .await;
+    server.raw().deploy(app, "blog", &Packed::page("two")).await;
+    assert_eq!(page_of(&server, app).await, "two");
+}
+
+#[tokio::test]
 async fn replica_catches_up_on_what_it_missed_while_it_could_not_listen() {
     let (cluster, gate, app) = (Cluster::on(Postgres::shared()), Gate::shut(), AppId::random());
     let [builder, other] = cluster.replicas(&[]).await;

@@ -4,7 +4,12 @@ use futures_util::future::join_all;
 use reqwest::Method;
 use serde_json::{Value, json};
 use shiponce_protocol::{AppId, Recipe, Status};
-use shiponce_tests::{Gate, postgres::Postgres, raw::Packed, until};
+use shiponce_tests::{
+    Gate, Home, Server,
+    postgres::{Postgres, sql},
+    raw::Packed,
+    until,
+};
 
 use crate::cluster::{Cluster, metric, page_of, start_build};
 
@@ -110,4 +115,23 @@ async fn json_logs_name_the_app_and_the_deployment_and_hold_no_secret() {
         )
     );
     assert!(!log.contains(shiponce_tests::TOKEN) && !log.contains(&cluster.s3.variables()[3].1));
+}
+
+#[tokio::test]
+async fn database_over_tls_is_used_only_if_its_certificate_is_trusted() {
+    let postgres = Postgres::start();
+    let (authority, plain) = (postgres.enable_tls(), postgres.new_database());
+    let url = format!("{plain}?sslmode=verify-full");
+    let home = Home::local();
+    let serve = ["serve", "--listen", "127.0.0.1:0", "--data", "data", "--database", &url];
+    let refused = home.run(home.path(), &serve).await;
+    assert!(refused.code == 1 && refused.stderr.contains("certificate"), "{refused:#?}");
+
+    let mut server = Server::stopped(&["--database", &url]);
+    server.environment.push(("SSL_CERT_FILE".into(), authority.into()));
+    server.start().await;
+    server.raw().deploy(AppId::random(), "blog", &Packed::page("one")).await;
+    let ours = "SELECT bool_and(ssl) FROM pg_stat_ssl JOIN pg_stat_activity USING (pid)
+        WHERE application_name = 'shiponce'";
+    assert_eq!(sql(&plain, ours), "t");
 }
