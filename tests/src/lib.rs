@@ -1,10 +1,14 @@
 //! The rig for testing the whole product: real binaries, real servers and real windows.
 
+pub mod counting;
 pub mod desktop;
 mod home;
 pub mod podman;
+pub mod postgres;
 mod process;
 mod proxy;
+pub mod raw;
+pub mod s3;
 mod server;
 mod site;
 mod web;
