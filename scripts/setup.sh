@@ -11,7 +11,7 @@ window_test_packages=(
 )
 server_test_packages=(
   git curl procps busybox-static podman runc containernetworking-plugins iptables postgresql
-  caddy debootstrap rsync hugo python3-venv
+  caddy debootstrap rsync hugo python3-venv faketime
 )
 
 fail() {

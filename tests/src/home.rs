@@ -9,6 +9,8 @@ use std::{
 
 use rustix::process::Signal;
 use serde_json::Value;
+use shiponce_protocol::Via;
+use shiponce_workspace::{Options, Workspace};
 use tempfile::{NamedTempFile, TempDir};
 
 use crate::{PATIENCE, TOKEN, binary, signal, within};
@@ -88,6 +90,11 @@ impl Home {
     pub async fn publish(&self, folder: impl AsRef<Path>) -> String {
         let report = self.json(folder, &["publish"]).await;
         report["url"].as_str().unwrap_or_else(|| panic!("no link in {report}")).into()
+    }
+
+    /// This workspace in the test's own process, which has none of its environment.
+    pub fn open(&self) -> Workspace {
+        Workspace::open(Options { home: self.path().into(), via: Via::Window }).unwrap()
     }
 
     /// The local server's process, if it is running.

@@ -283,6 +283,14 @@ impl PressState {
         self
     }
 
+    /// An interrupted press waits again, unless a newer one has been made since.
+    pub fn yielding_to(self, newer: Option<(PressId, &Self)>) -> Self {
+        match newer {
+            Some((id, newer)) if newer.is_wanted() => self.after(Event::Replaced(id)),
+            _ => self,
+        }
+    }
+
     fn meet(&mut self, conflict: Conflict, prompt: bool) -> Stage {
         // The server numbered the press as it was made, and that number now keeps it in order.
         // A base that it disagreed with only shows that the mirror was out of date.

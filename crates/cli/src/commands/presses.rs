@@ -226,6 +226,16 @@ impl Terminal<'_> {
         }
         waiting.iter().try_for_each(|press| self.workspace.discard(press.id))?;
         self.workspace.finish_withdrawals(WITHDRAWAL_PATIENCE).await;
+        for press in &waiting {
+            if self.workspace.track(press.id.into()).report_so_far()?.deployment_id.is_some() {
+                let hint = "Run `shiponce cancel` if it is still building, or `shiponce rollback`";
+                return Err(Problem::new(
+                    Code::TooLate,
+                    "It is too late to discard the press",
+                    hint,
+                ));
+            }
+        }
         self.printer.note("Discarded");
         let ids: Vec<_> = waiting.iter().map(|press| press.id).collect();
         self.printer.result(&json!({ "discarded": ids }), "");

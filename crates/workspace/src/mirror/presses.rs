@@ -99,18 +99,13 @@ impl Db<'_> {
     /// The only way in which a press changes stage.
     pub fn apply(&self, id: PressId, event: Event) -> Result<Press> {
         let mut press = self.press(id)?;
-        let mut state = press.state.clone().after(event);
+        let state = press.state.clone().after(event);
         if state == press.state {
             return Ok(press);
         }
-        // An interrupted press waits again, unless a newer one has been made since.
-        if state.stage.is_waiting()
-            && let Some(last) = self.last_press(press.project, press.intent.target())?
-            && last.id != id
-            && last.state.is_wanted()
-        {
-            state = state.after(Event::Replaced(last.id));
-        }
+        let last = self.last_press(press.project, press.intent.target())?;
+        let newer = last.as_ref().filter(|last| last.id != id);
+        let state = state.yielding_to(newer.map(|newer| (newer.id, &newer.state)));
         (press.state, press.upload, press.moved_at) = (state, None, now());
         if let Stage::Done { outcome } = &press.state.stage
             && matches!(outcome, Outcome::Refused { .. } | Outcome::Unchanged { .. })

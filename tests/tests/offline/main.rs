@@ -1,0 +1,9 @@
+//! No press is lost, and none runs twice: offline, on bad links and through crashes.
+
+mod crashes;
+mod links;
+mod mirror;
+mod queue;
+
+const PUBLISH: &[&str] = &["publish", "--json"];
+const SYNC: &[&str] = &["sync", "--json"];
