@@ -97,13 +97,10 @@ set_up_to_build() {
 set_up_to_test() {
   set_up_to_build "${window_test_packages[@]}" "${server_test_packages[@]}"
   if ! is_debian; then
-<<<<<<< HEAD
     need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xsettingsd xdotool xclip import \
       git curl busybox podman runc initdb
-=======
     need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xdotool xclip import \
       git curl busybox podman runc initdb caddy python3
->>>>>>> 4d9e3f9 (Test tokens, replicas, faults, notices, backups and HTTPS on real servers)
     [ -d /usr/share/doc/sqlite3 ] ||
       fail "/usr/share/doc/sqlite3 is missing" "Put SQLite's HTML documentation there"
   fi
@@ -112,6 +109,9 @@ set_up_to_test() {
   local tool=$target_dir/tools/schemathesis
   [ -x "$tool/bin/st" ] ||
     { python3 -m venv "$tool" && "$tool/bin/pip" install --quiet 'schemathesis==4.32.*'; }
-  [ ui/node_modules/.package-lock.json -nt ui/package-lock.json ] ||
-    npm --prefix ui ci --include=dev --no-audit --no-fund
+  local package
+  for package in ui tests/agent-client; do
+    [ $package/node_modules/.package-lock.json -nt $package/package-lock.json ] ||
+      npm --prefix $package ci --include=dev --no-audit --no-fund
+  done
 }

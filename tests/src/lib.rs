@@ -1,5 +1,6 @@
 //! The rig for testing the whole product: real binaries, real servers and real windows.
 
+mod agent;
 pub mod counting;
 pub mod desktop;
 mod home;
@@ -16,6 +17,7 @@ mod web;
 use std::time::{Duration, Instant};
 
 pub use crate::{
+    agent::{Agent, Reply},
     home::{Home, Run, Running},
     process::{Port, binary, is_alive, signal},
     proxy::{Fault, Proxy, Seen},

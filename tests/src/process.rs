@@ -4,8 +4,11 @@ use std::{fs::File, net::TcpListener, path::PathBuf};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-/// A binary of the same build as the running test.
+/// A binary of the same build as the running test, or from the folder `SHIPONCE_BINARIES`.
 pub fn binary(name: &str) -> PathBuf {
+    if let Some(folder) = std::env::var_os("SHIPONCE_BINARIES") {
+        return PathBuf::from(folder).join(name);
+    }
     let test = std::env::current_exe().unwrap();
     let found = test.ancestors().skip(1).take(2).map(|it| it.join(name)).find(|it| it.is_file());
     found.unwrap_or_else(|| panic!("{name} is not built: run `cargo build --workspace` first"))

@@ -8,12 +8,13 @@ use shiponce_workspace::{
     News, Pressed, Role,
     view::{Report, Verdict},
 };
-use tokio::time::{Instant, interval, timeout, timeout_at};
+use tokio::time::{Instant, interval_at, timeout, timeout_at};
 
 use super::{Agent, replies::Progress};
 
 /// A plain site is live within this, which saves the agent a call.
 pub const PROMPTLY: Duration = Duration::from_secs(2);
+const FIRST_PROGRESS: Duration = Duration::from_millis(250);
 const PROGRESS_EVERY: Duration = Duration::from_secs(2);
 
 impl Agent {
@@ -95,7 +96,8 @@ impl Agent {
             }
         };
         let telling = async {
-            let (began, mut pace) = (Instant::now(), interval(PROGRESS_EVERY));
+            let began = Instant::now();
+            let mut pace = interval_at(began + FIRST_PROGRESS, PROGRESS_EVERY);
             while let Some(token) = context.meta.get_progress_token() {
                 pace.tick().await;
                 let view = self.workspace.project(project)?;
