@@ -71,6 +71,9 @@ install_packages() {
   if [[ " ${missing[*]} " == *" caddy "* ]] && [ -d /run/systemd/system ]; then
     as_root systemctl disable --now caddy.service || true
   fi
+  if [[ " ${missing[*]} " == *" nginx "* ]] && [ -d /run/systemd/system ]; then
+    as_root systemctl disable --now nginx.service || true
+  fi
 }
 
 need_programs() {

@@ -1,5 +1,5 @@
 // An agent's client, on the official SDK. It starts the command in its arguments, and turns each
-// line of input, `{id, tool, arguments}`, into a line of output, `{id, result, progress}`.
+// line of input, `{id, tool, arguments}`, into a line of output, `{id, result, progress, took}`.
 import { createInterface } from "node:readline";
 
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
@@ -21,9 +21,11 @@ console.log(JSON.stringify({ id: 0, result: await client.listTools() }));
 for await (const line of createInterface({ input: process.stdin })) {
   const { id, tool, arguments: given } = JSON.parse(line);
   const progress = [];
+  const began = performance.now();
   client
     .callTool({ name: tool, arguments: given }, undefined, { onprogress: (it) => progress.push(it) })
     .catch((error) => ({ rejected: error.message }))
-    .then((result) => console.log(JSON.stringify({ id, result, progress })));
+    .then((result) => ({ id, result, progress, took: performance.now() - began }))
+    .then((answer) => console.log(JSON.stringify(answer)));
 }
 await client.close();

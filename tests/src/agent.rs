@@ -23,6 +23,7 @@ pub struct Reply {
     pub value: Value,
     pub text: String,
     pub progress: Vec<Value>,
+    pub milliseconds: f64,
 }
 
 impl Agent {
@@ -52,6 +53,7 @@ impl Agent {
             is_error: result["isError"] == true,
             value: result["structuredContent"].clone(),
             text: result["content"][0]["text"].as_str().unwrap().into(),
+            milliseconds: answer["took"].as_f64().unwrap(),
             progress: answer["progress"].as_array().unwrap().clone(),
         }
     }
