@@ -81,8 +81,20 @@ impl Scratch {
             && fs::File::create(self.step_lock(app)).and_then(|step| step.lock()).is_ok()
             && let Ok(Some(_build)) = try_lock(&self.build_lock(app))
         {
+            self.kill_strays(app);
             self.discard(&work);
         }
+    }
+
+    /// A name and value for the environment of the app's steps, and of no other process.
+    pub fn mark(&self, app: AppId) -> (&'static str, PathBuf) {
+        ("SHIPONCE_SCRATCH", self.app(app))
+    }
+
+    /// Finds by their mark the processes that left a step's group, and lost their watchdog too.
+    pub fn kill_strays(&self, app: AppId) {
+        let (name, value) = self.mark(app);
+        platform::kill_marked(&format!("{name}={}", value.display()));
     }
 
     pub fn app(&self, app: AppId) -> PathBuf {
@@ -119,6 +131,9 @@ impl Scratch {
             if let Some(build) = try_lock(&self.build_lock(app)).map_err(failed)?
                 && try_lock(&self.step_lock(app)).map_err(failed)?.is_some()
             {
+                if self.app(app).join("work").exists() {
+                    self.kill_strays(app);
+                }
                 return Ok(build);
             }
             tries += 1;

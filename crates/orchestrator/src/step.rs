@@ -47,7 +47,8 @@ pub async fn run(work: &Work, task: Task) -> Result<Exit> {
 
     let abandoned = CancellationToken::new();
     let _abandon_on_drop = abandoned.clone().drop_guard();
-    let lock = work.shared.scratch.step_lock(work.job().app);
+    let (scratch, app) = (work.shared.scratch.clone(), work.job().app);
+    let lock = scratch.step_lock(app);
     let (log, deadline) = (work.log.clone(), work.deadline.subscribe());
     let supervising = async move {
         let gone = CancellationToken::new();
@@ -59,7 +60,9 @@ pub async fn run(work: &Work, task: Task) -> Result<Exit> {
                 abandoned.cancel();
                 status
             });
-            let _ = watchdog.wait().await;
+            if !watchdog.wait().await.is_ok_and(|exit| exit.success()) {
+                scratch.kill_strays(app);
+            }
             gone.cancel();
             status
         };

@@ -194,6 +194,8 @@ impl<'a> Bench<'a> {
         environment.insert("PYTHONUNBUFFERED".into(), "1".into());
         environment
             .extend(self.variables().into_iter().map(|(name, value)| (name.into(), value.into())));
+        let (name, mark) = self.work.shared.scratch.mark(self.work.job().app);
+        environment.insert(name.into(), mark.into());
         let inherited =
             environment.extract_if(.., |name, _| name.eq_ignore_ascii_case("PATH")).last();
         let inherited = inherited.map_or("/usr/local/bin:/usr/bin:/bin".into(), |(_, path)| path);

@@ -13,7 +13,7 @@ use std::{
 use rustix::process::{self as os, Pid, Signal, WaitOptions};
 use tokio::{
     signal::unix::{self as signals, SignalKind, signal},
-    time::{Instant, sleep},
+    time::Instant,
 };
 
 /// Folders of a project that hold the programs which it installed.
@@ -169,18 +169,18 @@ pub fn kill_unwatched_tree(id: u32) {
 }
 
 /// Kills the processes that have `marker` in their environment, as far as this user may.
-pub async fn kill_marked(marker: &str) {
+pub fn kill_marked(marker: &str) {
     let marked = |entry: fs::DirEntry| {
         let pid = Pid::from_raw(entry.file_name().to_str()?.parse().ok()?)?;
         let environment = fs::read(entry.path().join("environ")).ok()?;
         String::from_utf8_lossy(&environment).contains(marker).then_some(pid)
     };
-    // One that was being started as the build was abandoned appears a moment later.
-    for _ in 0..5 {
-        for pid in fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked) {
-            let _ = os::kill_process(pid, Signal::KILL);
+    // One may start another just before it is killed.
+    for _ in 0..100 {
+        let pids = fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(marked);
+        if pids.filter(|&pid| os::kill_process(pid, Signal::KILL).is_ok()).count() == 0 {
+            return;
         }
-        sleep(Duration::from_millis(100)).await;
     }
 }
 

@@ -57,8 +57,8 @@ pub fn kill_unwatched_tree(id: u32) {
     let _ = Command::new("taskkill").args(["/f", "/t", "/pid", &id.to_string()]).output();
 }
 
-/// An engine's processes run in a virtual machine here, out of reach.
-pub async fn kill_marked(_marker: &str) {}
+/// Another process's environment is out of reach here.
+pub fn kill_marked(_marker: &str) {}
 
 pub fn usual_engine() -> String {
     "npipe:////./pipe/docker_engine".into()

@@ -62,7 +62,11 @@ pub async fn carry_out(
             let outcome = unless(halt, build_image(&engine, build)).await;
             if outcome.is_err() {
                 // Docker ends a build whose client has gone. Podman lets its `RUN` go on.
-                platform::kill_marked(&marker).await;
+                // One that was just being started appears a moment later.
+                for _ in 0..5 {
+                    platform::kill_marked(&marker);
+                    tokio::time::sleep(Duration::from_millis(100)).await;
+                }
             }
             outcome
         }
