@@ -6,7 +6,6 @@ use std::{
     os::unix::net::UnixStream,
     path::{Path, PathBuf},
     process::{Child, Command, Stdio},
-    sync::LazyLock,
     time::{Duration, Instant},
 };
 
@@ -15,13 +14,9 @@ use tempfile::TempDir;
 /// An image for builds, once [`Podman::import_debian`] has been called.
 pub const DEBIAN: &str = "localhost/debian:test";
 
-/// Runs the program of `fixtures/web_app.rs`. The shell is there to pass on SIGTERM.
-pub const DOCKERFILE: &str = r#"FROM scratch
-COPY busybox web_app /bin/
-RUN ["/bin/busybox", "--install", "-s", "/bin"]
-COPY version /
-CMD ["/bin/sh", "-c", "trap exit TERM; web_app & wait $!"]
-"#;
+/// Every engine has this base image, with BusyBox and the program of `fixtures/web_app.rs`.
+const WEB_APP: &str = "localhost/web-app:test";
+pub const DOCKERFILE: &str = "FROM localhost/web-app:test\nCOPY version /\n";
 
 pub struct Podman {
     folder: TempDir,
@@ -54,6 +49,14 @@ impl Podman {
             assert!(began.elapsed() < Duration::from_secs(60), "{}", podman.run(["info"]));
             std::thread::sleep(Duration::from_millis(20));
         }
+        // The shell is there to pass on SIGTERM.
+        let start = r#"--change=CMD ["/bin/sh", "-c", "trap exit TERM; /bin/web_app & wait $!"]"#;
+        podman.run([
+            "import".as_ref(),
+            start.as_ref(),
+            web_app_files().as_os_str(),
+            WEB_APP.as_ref(),
+        ]);
         podman
     }
 
@@ -77,20 +80,10 @@ impl Podman {
     }
 
     pub fn import_debian(&self) {
-        let archive = made_once("debian.tar", |archive| {
-            let root = tempfile::tempdir().unwrap();
-            let root = root.path().join("root");
-            succeed(Command::new("debootstrap").args(["--variant=minbase", "bookworm"]).arg(&root));
-            let unneeded = ["--exclude=./var/cache", "--exclude=./usr/share", "--exclude=./dev/*"];
-            succeed(
-                Command::new("tar")
-                    .args(unneeded)
-                    .arg("-cf")
-                    .args([archive, "-C".as_ref(), &root])
-                    .arg("."),
-            );
-        });
-        self.run(["import".as_ref(), archive.as_os_str(), DEBIAN.as_ref()]);
+        // The packages are unpacked and not set up, which is enough for a shell and its tools.
+        let script = "debootstrap --foreign --variant=minbase bookworm \"$PWD\"
+                      rm -r debootstrap var/cache usr/share dev";
+        self.run(["import".as_ref(), root_folder("debian", script).as_os_str(), DEBIAN.as_ref()]);
     }
 }
 
@@ -111,35 +104,38 @@ impl Drop for Podman {
 
 /// Makes `folder` a Dockerfile project, whose page is `version`.
 pub fn write_web_app(folder: &Path, version: &str) {
-    static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
-        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/web_app.rs");
-        let hash = shiponce_content::Kind::Chunk.hash(&fs::read(source).unwrap());
-        made_once(&format!("web_app-{hash}"), |program| {
-            let options = ["--edition=2024", "-Ctarget-feature=+crt-static", "-Cstrip=symbols"];
-            succeed(Command::new("rustc").args(options).args([source, "-o"]).arg(program));
-        })
-    });
-    fs::copy(&*PROGRAM, folder.join("web_app")).unwrap();
-    fs::copy("/bin/busybox", folder.join("busybox")).expect("busybox-static is installed");
     fs::write(folder.join("Dockerfile"), DOCKERFILE).unwrap();
     fs::write(folder.join("version"), version).unwrap();
 }
 
-/// A file that is slow to make, and is kept beside the test programs for later runs.
-fn made_once(name: &str, make: impl FnOnce(&Path)) -> PathBuf {
-    let path = std::env::current_exe().unwrap().with_file_name(name);
-    let lock = fs::File::create(path.with_extension("lock")).unwrap();
+fn web_app_files() -> PathBuf {
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/web_app.rs");
+    let hash = shiponce_content::Kind::Chunk.hash(&fs::read(source).unwrap());
+    let script = format!(
+        "mkdir bin; cp /bin/busybox bin
+         for name in sh cat chown ls mkdir sleep; do ln -s busybox bin/$name; done
+         rustc --edition=2024 -Ctarget-feature=+crt-static -Cstrip=symbols '{source}' -o bin/web_app"
+    );
+    root_folder(&format!("web-app-{hash}"), &script)
+}
+
+/// An archive of what `script` writes. It is kept beside the test programs, for later runs.
+fn root_folder(name: &str, script: &str) -> PathBuf {
+    let archive = std::env::current_exe().unwrap().with_file_name(name).with_extension("tar");
+    let lock = fs::File::create(archive.with_extension("lock")).unwrap();
     lock.lock().unwrap();
-    if !path.exists() {
-        let partial = path.with_extension("partial");
-        make(&partial);
-        fs::rename(partial, &path).unwrap();
+    if !archive.exists() {
+        let root = TempDir::new().unwrap();
+        let script = format!("{script}\nchmod 755 .; tar -cf \"$0.part\" .; mv \"$0.part\" \"$0\"");
+        succeed(Command::new("sh").args(["-ec", &script]).arg(&archive).current_dir(&root));
     }
-    path
+    archive
 }
 
 fn command(folder: &Path) -> Command {
     let mut command = Command::new("podman");
+    // Its monitor leaves files in the current folder.
+    command.current_dir(folder);
     command.env("CONTAINERS_CONF", folder.join("containers.conf"));
     command.env("CONTAINERS_STORAGE_CONF", folder.join("storage.conf"));
     command
