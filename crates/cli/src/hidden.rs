@@ -15,6 +15,7 @@ const WATCHDOG_MODE: &str = "__watchdog";
 
 /// Gives nothing if this process was not started in a hidden mode. Call it first.
 pub fn run_hidden_mode() -> Option<ExitCode> {
+    shiponce_workspace::allow_many_files();
     let done = match std::env::args_os().nth(1)?.to_str()? {
         WATCHDOG_MODE => shiponce_api::run_watchdog(),
         SERVER_MODE => {

@@ -90,10 +90,10 @@ impl Workspace {
     }
 
     async fn listen(self, server: Server) {
-        // Opening the workspace brings local links back. After `local stop`, it stays stopped.
-        let (mut may_start, mut tries) = (true, 0);
+        // Opening the workspace brings local links back.
+        let (mut is_first, mut tries) = (true, 0);
         loop {
-            let heard = self.hear_events(&server, std::mem::take(&mut may_start)).await;
+            let heard = self.hear_events(&server, std::mem::take(&mut is_first)).await;
             tries = if heard.is_ok() { 0 } else { tries + 1 };
             let asked = match heard {
                 Err(Failure::Offline { retry_after, .. }) => retry_after,
@@ -105,8 +105,8 @@ impl Workspace {
         }
     }
 
-    async fn hear_events(&self, server: &Server, may_start: bool) -> Answer<()> {
-        if !may_start && server.url().is_none() && self.find_local().await?.is_none() {
+    async fn hear_events(&self, server: &Server, is_first: bool) -> Answer<()> {
+        if !is_first && server.url().is_none() && self.stays_stopped()? {
             return Ok(());
         }
         let was_away = self.mirror.read(|db| db.trouble(server))?.is_some();
@@ -183,6 +183,10 @@ impl Workspace {
 
     /// Stops all background work, and hands what is under way to a detached sender.
     pub fn leave(&self) {
+        // A press that has been shown is not lost with the last window.
+        while !lock(&self.capturing).is_empty() {
+            std::thread::sleep(Duration::from_millis(5));
+        }
         self.leaving.cancel();
         let open = self.mirror.read(|db| db.open_presses()).unwrap_or_default();
         let carried = lock(&self.carried);

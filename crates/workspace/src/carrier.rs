@@ -1,12 +1,12 @@
 //! Carrying a press from stage to stage.
 //!
-//! One process carries a press at a time, and holds a file lock while it does. Others that care
-//! keep trying the lock, so a press whose carrier dies is taken over at once.
+//! One process sends a press at a time, and holds a file lock while it does. Others that care keep
+//! trying the lock, so a press whose sender dies is taken over at once. Following needs no lock.
 
 use std::time::Duration;
 
 use shiponce_protocol::{DeploymentId, PressId, Result};
-use tokio::time::sleep;
+use tokio::time::{sleep, timeout};
 use tracing::Instrument;
 
 use crate::{
@@ -20,6 +20,7 @@ use crate::{
 };
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
+const FOR_ITS_OWNER: Duration = Duration::from_secs(2);
 const AFTER_A_FAULT: Duration = Duration::from_secs(1);
 
 impl Press {
@@ -87,11 +88,20 @@ impl Workspace {
                 }
                 press
             };
-            if held.is_none() {
-                tracing::Span::current().record("app", tracing::field::display(press.app));
+            tracing::Span::current().record("app", tracing::field::display(press.app));
+            let is_following = press.state.stage.awaited().is_some();
+            if held.is_none() && self.lacks_its_token(&press).await? {
+                sleep(FOR_ITS_OWNER).await;
+                if is_following || self.mirror.read(|db| db.press(id))?.state != press.state {
+                    continue;
+                }
+            }
+            if is_following {
+                held = None;
+            } else if held.is_none() {
                 held = FileLock::take_if_free(&self.outbox_file(id, Part::Lock))?;
                 if held.is_none() {
-                    sleep(LOCK_POLL).await;
+                    let _ = timeout(LOCK_POLL, self.until_changed(&press)).await;
                 }
                 continue;
             }
@@ -101,6 +111,15 @@ impl Workspace {
                 changed = self.until_changed(&press) => changed?,
             }
         }
+    }
+
+    /// A terminal can have a token in its environment that a window does not.
+    async fn lacks_its_token(&self, press: &Press) -> Result<bool> {
+        let server = press.server.clone();
+        if press.actor.via == self.actor.via || server.url().is_none() {
+            return Ok(false);
+        }
+        self.blocking(move |workspace| Ok(workspace.token(&server).is_err())).await
     }
 
     async fn move_on(&self, press: &Press) -> Result<()> {

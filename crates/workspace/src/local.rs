@@ -29,6 +29,7 @@ pub const SERVER_MODE: &str = "__local-server";
 const USUAL_PORT: u16 = 4820;
 const ACCESS: &str = "local/server.json";
 const RUNNING: &str = "local/running.lock";
+const STOPPED: &str = "local/stopped";
 const STARTING: &str = "local/start.lock";
 
 /// It has no `Debug`: it holds a secret.
@@ -112,6 +113,7 @@ pub(crate) fn start(home: &Home) -> Result<Access> {
     if let Some(access) = find_in_turn(home)? {
         return Ok(access);
     }
+    let _ = fs::remove_file(home.join(STOPPED));
     let mut command = platform::hidden_mode(home, SERVER_MODE).map_err(cannot_start)?;
     command.env_remove(SERVER_VARIABLE).env_remove(TOKEN_VARIABLE).stdout(Stdio::piped());
     let mut child = command.spawn().map_err(cannot_start)?;
@@ -143,6 +145,7 @@ impl Workspace {
     pub async fn stop_local(&self) -> Result<bool> {
         let Some(access) = self.find_local().await? else { return Ok(false) };
         let remote = self.remote(&Server::local(), access.url(), access.token);
+        write_private(&self.home.join(STOPPED), b"")?;
         remote.call(remote.post("local/stop")).await?;
         while self.find_local().await?.is_some_and(|found| found.pid == access.pid) {
             tokio::time::sleep(Duration::from_millis(10)).await;
@@ -162,7 +165,19 @@ impl Workspace {
         Ok(())
     }
 
-    pub(crate) async fn find_local(&self) -> Result<Option<Access>> {
+    /// A window starts a server that crashed, but of one that was stopped it only tells.
+    pub(crate) fn stays_stopped(&self) -> Result<bool> {
+        let is_stopped = self.home.join(STOPPED).exists();
+        let hint = "Publish, or run `shiponce local start`, and its links work again";
+        let trouble =
+            Some(Problem::new(Code::Unreachable, "The local server has been stopped", hint));
+        if is_stopped && self.mirror.read(|db| db.trouble(&Server::local()))? != trouble {
+            self.mirror.write(|db| db.set_trouble(&Server::local(), trouble.as_ref()))?;
+        }
+        Ok(is_stopped)
+    }
+
+    async fn find_local(&self) -> Result<Option<Access>> {
         self.blocking(|workspace| find(&workspace.home)).await
     }
 }

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-pub use self::system::{adopt_login_path, detach, sync_folder};
+pub use self::system::{adopt_login_path, allow_many_files, detach, sync_folder};
 use crate::home::{HOME_VARIABLE, Home};
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -57,6 +57,19 @@ mod system {
     }
 
     pub fn without_console(_: &mut Command) {}
+
+    /// Each follower and each press on its way holds a socket, and the usual limit is 256 or 1024.
+    pub fn allow_many_files() {
+        use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
+        let Rlimit { current, maximum } = getrlimit(Nofile);
+        // The second is the most that macOS gives.
+        for wanted in [65_536, 10_240].map(|wanted| wanted.min(maximum.unwrap_or(wanted))) {
+            let is_enough = current.is_none_or(|current| current >= wanted);
+            if is_enough || setrlimit(Nofile, Rlimit { current: Some(wanted), maximum }).is_ok() {
+                return;
+            }
+        }
+    }
 
     /// Leaves the starter's terminal, so that neither Ctrl-C nor closing it ends this process.
     pub fn detach() {
@@ -134,4 +147,6 @@ mod system {
     }
 
     pub fn adopt_login_path() {}
+
+    pub fn allow_many_files() {}
 }

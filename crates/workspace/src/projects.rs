@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use shiponce_protocol::{App, AppId, Code, Problem, ProjectId, Result, Slug};
+use shiponce_protocol::{App, AppId, Code, Problem, ProjectId, Result, Slug, Via};
 
 use crate::{
     Workspace, lock,
@@ -37,6 +37,7 @@ impl Project {
             fingerprint: None,
             remark: None,
             removed: false,
+            is_tentative: false,
         }
     }
 
@@ -50,15 +51,18 @@ impl Workspace {
     /// Gives the folder's project, which is made if it is new.
     pub fn add_project(&self, folder: &Path) -> Result<ProjectId> {
         let folder = canonical(folder)?;
-        if let Some(known) = self.mirror.read(|db| db.project_at(&folder))?.filter(|it| !it.removed)
-        {
+        let is_tentative = self.actor.via != Via::Window;
+        let is_there = |known: &Project| !known.removed && (is_tentative || !known.is_tentative);
+        if let Some(known) = self.mirror.read(|db| db.project_at(&folder))?.filter(is_there) {
             return Ok(known.id);
         }
-        let mut new = Project::new(folder);
+        let mut new = Project { is_tentative, ..Project::new(folder) };
         let configured = shiponce_content::plan(&new.folder, &Default::default()).ok();
         new.slug = new.wished_slug(configured.and_then(|plan| plan.slug));
         self.mirror.write_durably(|db| {
-            let project = Project { removed: false, ..db.project_at(&new.folder)?.unwrap_or(new) };
+            let mut project = db.project_at(&new.folder)?.unwrap_or(new);
+            project.removed = false;
+            project.is_tentative &= is_tentative;
             db.save_project(&project).map(|()| project.id)
         })
     }
@@ -70,7 +74,7 @@ impl Workspace {
             let mut found =
                 folder.ancestors().filter_map(|folder| db.project_at(folder).transpose());
             Ok(found
-                .find(|it| !it.as_ref().is_ok_and(|it| it.removed))
+                .find(|it| !it.as_ref().is_ok_and(|it| it.removed || it.is_tentative))
                 .transpose()?
                 .map(|it| it.id))
         })

@@ -60,7 +60,6 @@ impl Workspace {
     }
 
     async fn ask_and_upload(&self, press: &Press) -> Answer<Event> {
-        let _turn = self.senders.acquire().await;
         let remote = self.reach(&press.server).await?;
         let lacks = |event: &Event| {
             matches!(event, Event::Conflicted { conflict: Conflict::MissingContent, .. })
@@ -146,6 +145,7 @@ impl Workspace {
     }
 
     async fn upload(&self, remote: &Remote, press: &Press) -> Answer<()> {
+        let _turn = self.senders.acquire().await;
         // The rest goes first: an object must come after all that it names.
         for part in [Part::Rest, Part::Pack] {
             let path = self.outbox_file(press.id, part);

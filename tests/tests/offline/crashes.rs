@@ -121,3 +121,32 @@ async fn full_disk_under_the_workspace_is_a_clear_error() {
     assert_eq!(get(link).await.text(), "one");
     home.run(&site, PUBLISH).await.ended("published", 0);
 }
+
+#[tokio::test]
+async fn suspended_terminal_does_not_hold_up_the_press_that_it_follows() {
+    let (server, gate) = (Server::started(&[]).await, Gate::shut());
+    let (home, site) = (Home::of(server.url()), Site::gated("blog", "one", &gate));
+    let suspended = home.start(&site, PUBLISH);
+    suspended.says("first line").await;
+    signal(suspended.pid(), Signal::STOP);
+    let other = home.start(&site, PUBLISH);
+    other.says("first line").await;
+    gate.open();
+    other.finish().await.ended("followed", 0);
+}
+
+#[tokio::test]
+async fn open_workspace_starts_a_local_server_that_crashed_but_not_one_that_was_stopped() {
+    let (home, site) = (Home::local(), Site::new("blog", "one"));
+    home.publish(&site).await;
+    let (_open, crashed) = (Agent::start(&home, &site).await, home.local_server().unwrap());
+    signal(crashed, Signal::KILL);
+    until("a new server", async || home.local_server().filter(|pid| *pid != crashed)).await;
+
+    home.json(&site, &["local", "stop"]).await;
+    let workspace = home.open();
+    let is_stopped = |it: &shiponce_protocol::Problem| it.message.contains("has been stopped");
+    until("the news", async || workspace.servers().unwrap().remove(0).trouble.filter(is_stopped))
+        .await;
+    assert_eq!(home.local_server(), None);
+}

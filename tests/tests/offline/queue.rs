@@ -188,3 +188,20 @@ async fn build_begun_elsewhere_reaches_the_mirror_by_itself() {
     says("Failed").await;
     until("the log", async || workspace.log_summary(running).unwrap().complete.then_some(())).await;
 }
+
+#[tokio::test]
+async fn open_workspace_without_the_token_leaves_a_terminals_presses_to_it() {
+    let (server, gate) = (Server::started(&[]).await, Gate::shut());
+    let (mut home, site) = (Home::local(), Site::gated("blog", "one", &gate));
+    let _open = Agent::start(&home, &site).await;
+    home.set("SHIPONCE_SERVER", server.url());
+    home.set("SHIPONCE_TOKEN", TOKEN);
+    let first = home.start(&site, PUBLISH);
+    first.says("first line").await;
+    site.edit("two");
+    let second = home.start(&site, PUBLISH);
+    second.says("are next").await;
+    gate.open();
+    assert_eq!(first.finish().await.code, 0);
+    second.finish().await.ended("published", 0);
+}

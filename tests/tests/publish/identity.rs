@@ -80,3 +80,13 @@ async fn token_of_one_server_is_not_sent_to_another() {
     assert_eq!(run.ended("refused", 1)["error"]["code"], "unauthorized");
     assert!(proxy.seen("").is_empty());
 }
+
+#[tokio::test]
+async fn refused_publish_in_a_parent_folder_does_not_capture_the_folders_below() {
+    let server = Server::started(&[]).await;
+    let (home, parent) = (Home::of(server.url()), Site::empty("sites"));
+    home.run(&parent, &["publish", "--json"]).await.ended("refused", 1);
+    parent.write("blog/index.html", "one");
+    assert_eq!(home.publish(parent.path().join("blog")).await, server.link("blog"));
+    assert_eq!(home.open().projects().unwrap().len(), 1);
+}

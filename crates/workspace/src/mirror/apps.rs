@@ -59,8 +59,9 @@ impl Db<'_> {
             self.save_deployment(server, deployment)?;
         }
         for mut project in self.projects_of(app.id)? {
-            if project.server.is_none() {
-                project.server = Some(server.clone());
+            if project.server.is_none() || project.is_tentative {
+                project.server.get_or_insert_with(|| server.clone());
+                project.is_tentative = false;
                 self.save_project(&project)?;
             }
         }

@@ -86,7 +86,9 @@ impl Db<'_> {
             }
         }
         self.execute("DELETE FROM presses WHERE ended_at < ?1", [now() - KEPT_MS])?;
-        self.change_project(press.project, |project| project.remark = None)?;
+        self.change_project(press.project, |project| {
+            (project.remark, project.is_tentative) = (None, false)
+        })?;
         self.save_press(&press)
     }
 
@@ -106,6 +108,7 @@ impl Db<'_> {
         let last = self.last_press(press.project, press.intent.target())?;
         let newer = last.as_ref().filter(|last| last.id != id);
         let state = state.yielding_to(newer.map(|newer| (newer.id, &newer.state)));
+        press.is_whole |= matches!(state.stage, Stage::Following { .. });
         (press.state, press.upload, press.moved_at) = (state, None, now());
         if let Stage::Done { outcome } = &press.state.stage
             && matches!(outcome, Outcome::Refused { .. } | Outcome::Unchanged { .. })

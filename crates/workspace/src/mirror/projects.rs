@@ -24,6 +24,9 @@ pub struct Project {
     pub fingerprint: Option<Fingerprint>,
     pub remark: Option<Remark>,
     pub removed: bool,
+    /// A command named the folder, and nothing has come of it. A mistaken `publish` in a parent
+    /// folder must not make that the project of all below it.
+    pub is_tentative: bool,
 }
 
 /// How the last press ended, when it left no deployment to show it.

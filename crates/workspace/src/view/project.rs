@@ -20,7 +20,11 @@ impl Workspace {
     /// In the order of their names.
     pub fn projects(&self) -> Result<Vec<ProjectView>> {
         let mut views: Vec<ProjectView> = self.mirror.read(|db| {
-            db.projects()?.into_iter().map(|project| self.view(db, project)).collect()
+            db.projects()?
+                .into_iter()
+                .filter(|project| !project.is_tentative)
+                .map(|project| self.view(db, project))
+                .collect()
         })?;
         views.sort_by_cached_key(|view| (view.name.to_lowercase(), view.folder.clone()));
         Ok(views)
