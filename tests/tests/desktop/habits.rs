@@ -1,7 +1,5 @@
 //! What people expect of a desktop program.
 
-use std::fs;
-
 use serde_json::json;
 use shiponce_tests::{desktop::*, *};
 
@@ -118,10 +116,8 @@ async fn a_dropped_folder_becomes_a_project() {
 async fn the_page_follows_the_systems_look_and_can_reach_nothing_but_its_commands() {
     let (desktop, site) = (Desktop::of(Home::local()), Site::new("blog", "one"));
     let link = desktop.home.publish(&site).await;
-    let settings = "[Settings]\ngtk-application-prefer-dark-theme=1\ngtk-enable-animations=0\n";
-    fs::create_dir_all(desktop.screen.file("config/gtk-3.0")).unwrap();
-    fs::write(desktop.screen.file("config/gtk-3.0/settings.ini"), settings).unwrap();
     let (_app, window) = desktop.open(&site).await;
+    desktop.screen.look.set(true, false);
     window.holds("getComputedStyle(document.body).backgroundColor === 'rgb(23, 24, 27)'").await;
     window.run("document.body.style.transition = 'color 1s'", &[]).await;
     window.holds("getComputedStyle(document.body).transitionProperty === 'none'").await;

@@ -98,6 +98,6 @@ async fn a_container_apps_own_output_is_beside_its_build_log() {
     window.click("Publish").await;
     assert_eq!(get(window.link().await).await.text(), "one");
     window.click("App").await;
-    window.sees("[aria-label='App log']", "listening").await;
+    window.sees("[aria-label='App log']", "starting one").await;
     window.audit("app-log").await;
 }
