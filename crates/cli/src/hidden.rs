@@ -5,7 +5,7 @@ use std::{ffi::OsString, path::PathBuf, process::ExitCode};
 use shiponce_api::{Builds, Config, Server};
 use shiponce_protocol::{Problem, Result, Via};
 use shiponce_workspace::{
-    SENDER_MODE, default_home, detach,
+    SENDER_MODE, default_home,
     local::{self, SERVER_MODE, Seat},
 };
 
@@ -19,16 +19,12 @@ pub fn run_hidden_mode() -> Option<ExitCode> {
     let done = match std::env::args_os().nth(1)?.to_str()? {
         WATCHDOG_MODE => shiponce_api::run_watchdog(),
         SERVER_MODE => {
-            detach();
             local::adopt_login_path();
             block_on(serve_locally()).inspect_err(|problem| local::tell_starter(Some(problem)))
         }
-        SENDER_MODE => {
-            detach();
-            in_workspace(Via::Terminal, "sender", async |workspace| {
-                workspace.finish_presses().await.map(|()| ExitCode::SUCCESS)
-            })
-        }
+        SENDER_MODE => in_workspace(Via::Terminal, "sender", async |workspace| {
+            workspace.finish_presses().await.map(|()| ExitCode::SUCCESS)
+        }),
         _ => return None,
     };
     Some(done.unwrap_or_else(|problem| {

@@ -47,7 +47,7 @@ pub use crate::{
     attend::SENDER_MODE,
     home::{default_home, log_folder, write_private},
     inspect::Inspection,
-    platform::{allow_many_files, create_private_folder, detach},
+    platform::{allow_many_files, create_private_folder},
     pressing::{PressOptions, Pressed},
     projects::Destination,
     server::check_address,

@@ -6,7 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
-pub use self::system::{adopt_login_path, allow_many_files, detach, sync_folder};
+pub use self::system::{adopt_login_path, allow_many_files, sync_folder};
 use crate::home::{HOME_VARIABLE, Home};
 
 pub fn create_private_folder(path: &Path) -> io::Result<()> {
@@ -20,12 +20,12 @@ pub fn folder_identity(folder: &Path) -> Option<String> {
     Some(format!("{} {}", system::inode(&metadata), born.unwrap_or_default().as_nanos()))
 }
 
-/// This program in a hidden mode, which calls [`detach`] and so outlives its starter.
+/// This program in a hidden mode, which outlives its starter.
 pub fn hidden_mode(home: &Home, mode: &str) -> io::Result<Command> {
     let mut command = Command::new(system::this_program()?);
     command.arg(mode).env(HOME_VARIABLE, home.path()).current_dir(home.path());
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    system::without_console(&mut command);
+    system::detach(&mut command);
     Ok(command)
 }
 
@@ -33,7 +33,10 @@ pub fn hidden_mode(home: &Home, mode: &str) -> io::Result<Command> {
 mod system {
     use std::{
         env, fs, io,
-        os::unix::fs::{DirBuilderExt, MetadataExt},
+        os::unix::{
+            fs::{DirBuilderExt, MetadataExt},
+            process::CommandExt,
+        },
         path::{Path, PathBuf},
         process::{Command, Stdio},
         time::{Duration, Instant},
@@ -56,8 +59,6 @@ mod system {
         Ok(replaced.map_or_else(|| path.clone(), PathBuf::from))
     }
 
-    pub fn without_console(_: &mut Command) {}
-
     /// Each follower and each press on its way holds a socket, and the usual limit is 256 or 1024.
     pub fn allow_many_files() {
         use rustix::process::{Resource::Nofile, Rlimit, getrlimit, setrlimit};
@@ -71,9 +72,12 @@ mod system {
         }
     }
 
-    /// Leaves the starter's terminal, so that neither Ctrl-C nor closing it ends this process.
-    pub fn detach() {
-        let _ = rustix::process::setsid();
+    /// Leaves the starter's terminal, so that neither Ctrl-C nor closing it ends the process. It
+    /// has left by the time that it is spawned, since the starter may end the very next moment.
+    #[allow(unsafe_code)]
+    pub fn detach(command: &mut Command) {
+        // SAFETY: `setsid` is one system call, which allocates nothing and takes no lock.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     }
 
     pub fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -136,11 +140,9 @@ mod system {
         0
     }
 
-    pub fn without_console(command: &mut Command) {
+    pub fn detach(command: &mut Command) {
         command.creation_flags(CREATE_NEW_PROCESS_GROUP | CREATE_NO_WINDOW);
     }
-
-    pub fn detach() {}
 
     pub fn sync_folder(_: &Path) -> io::Result<()> {
         Ok(())
