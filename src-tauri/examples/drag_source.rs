@@ -6,7 +6,7 @@ fn main() {
 
     gtk::init().unwrap();
     let uri = glib::filename_to_uri(std::env::args_os().nth(1).unwrap(), None).unwrap();
-    let handle = gtk::Button::new();
+    let handle = gtk::Button::builder().width_request(200).height_request(200).build();
     handle.drag_source_set(gdk::ModifierType::BUTTON1_MASK, &[], gdk::DragAction::COPY);
     handle.drag_source_add_uri_targets();
     handle.connect_drag_data_get(move |_, _, data, _, _| assert!(data.set_uris(&[&uri])));

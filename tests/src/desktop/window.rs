@@ -186,6 +186,8 @@ impl Window {
     }
 
     pub async fn photograph(&self, file: &Path) {
+        let painted = "for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame)";
+        self.run(painted, &[]).await;
         fs::write(file, self.client().await.screenshot().await.unwrap()).unwrap();
     }
 

@@ -48,11 +48,14 @@ async fn a_failure_is_explained_and_history_rolls_back_and_promotes() {
     window.click("Make it live").await;
     serves(&link, "one").await;
     window.sees("[aria-label='Deployment 5']", "Rollback to #1").await;
+    window.sees("[aria-label='Deployment 5']", "Live").await;
     window.click_in("Deployment 4", "Promote").await;
     window.click("Make it live").await;
     serves(&link, "three").await;
     assert_eq!(gate.builds(), ["one", "broken", "two", "three"]);
 
+    window.sees("[aria-label='Deployment 6']", "Live").await;
+    window.says("Live").await;
     window.click("Log of #2").await;
     window.sees(LOG, "the page is broken").await;
     window.click("Show the latest").await;

@@ -147,6 +147,7 @@ async fn an_upload_shows_its_progress_in_bytes() {
     window.sees("main", "20 MB to upload").await;
     window.click("Publish").await;
     window.sees(STATE, " MB of 20 MB").await;
+    window.sees(STATE, "Discard").await;
     window.audit("uploading").await;
     proxy.always(Fault::None);
     window.says("Live").await;

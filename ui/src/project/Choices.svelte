@@ -5,12 +5,16 @@
   import { restore } from "../history/restore";
   import { run } from "../state/actions";
   import { call } from "../state/backend";
+  import { nowToTheSecond } from "../state/clock";
   import { afterAsking, attempt } from "../state/feedback.svelte";
   import { press } from "../state/presses.svelte";
   import { view } from "../state/view.svelte";
   import Discard from "./Discard.svelte";
 
   const { project }: { project: ProjectView } = $props();
+  /** A press that is sent sooner than this would only flash its Discard. */
+  const SLOW_MS = 1000;
+
   const state = $derived(project.state);
 
   function replace(held: PressId, author: string) {
@@ -30,6 +34,9 @@
 
 {#if state.kind === "publishing"}
   {@render choice("Cancel", () => run("cancel"))}
+{:else if state.kind === "sending"}
+  {const sent = $derived(project.waiting.at(-1))}
+  {#if sent && nowToTheSecond() - sent.made_at > SLOW_MS}<Discard press={sent.id} />{/if}
 {:else if state.kind === "queued"}
   {@render choice("Retry now", () => attempt(call("retry", state.press)))}
   <Discard press={state.press} />

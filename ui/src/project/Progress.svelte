@@ -19,9 +19,12 @@
     }
     if (state.kind === "sending") return { words: "Getting it ready…" };
     if (state.kind === "unpublished" && !latest) return { words: "Press Publish to get a link." };
-    if (state.kind === "live" && live) {
+    if (state.kind === "live" && live && !state.unchanged) {
       const when = ago(live.ended_at ?? live.started_at);
       return { words: `${deed(live)} #${live.number} · ${when} · ${actor(live.started_by)}` };
+    }
+    if (state.kind === "held" && state.hold.kind === "live_changed") {
+      return { words: `That was ${ago(state.hold.at)}.` };
     }
     if (state.kind === "queued") {
       const wait = state.retry_at - nowToTheSecond();
@@ -41,7 +44,7 @@
   });
 </script>
 
-{#if words}<p class="soft figures clip">{words}</p>{/if}
+{#if words}<span class="soft">{words}</span>{/if}
 {#if share !== undefined}
   <div
     role="progressbar"
@@ -53,6 +56,11 @@
 {/if}
 
 <style>
+  span {
+    display: inline-block;
+    overflow-wrap: anywhere;
+  }
+
   div {
     position: absolute;
     bottom: 0;

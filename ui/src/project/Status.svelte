@@ -46,11 +46,12 @@
     <div class="grow">
       <div role="status">
         <strong>{project.headline}</strong>
-        {#if !failure}<p class="soft selectable"><Words text={project.detail} /></p>{/if}
+        {#if !failure}<span class="soft selectable"><Words text={project.detail} /></span>{/if}
       </div>
       {#if failure}
         <div class="selectable" role="alert">
-          <p class="cause"><Words text={project.detail} /></p>
+          <p class="cause"><Words text={failure.problem.message} /></p>
+          {#if project.live}<p>The previous version is still live.</p>{/if}
           <p class="soft"><Words text={failure.problem.hint} /></p>
         </div>
       {/if}
@@ -86,7 +87,7 @@
     align-items: start;
     gap: 10px;
     min-height: 64px;
-    padding: 12px 12px 12px 14px;
+    padding: 12px 10px 12px 14px;
   }
 
   .top > :global(svg) {
@@ -97,7 +98,14 @@
     margin-top: 6px;
   }
 
+  /* What moves with time follows on the same line, so that the card keeps its height. */
+  [role="status"] {
+    display: inline;
+    overflow-wrap: anywhere;
+  }
+
   strong {
+    display: block;
     font-size: 14px;
   }
 

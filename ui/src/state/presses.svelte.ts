@@ -10,7 +10,7 @@ export async function press(project: ProjectId, manner: Manner) {
   // A link name that was typed and refused must not be followed by a publish under the old one.
   if (!(await finishEdits())) return;
   last = { number: last.number + 1, project };
-  view.show("log");
+  if (picture.project) view.followPress(picture.project);
   await Promise.all([call("press", project, manner, last.number), call("show_log", null)]);
 }
 

@@ -16,19 +16,26 @@ class View {
   wantsFocus = $state<"projects" | "log" | null>(null);
   /** Whether the project was just opened, and its first tab may still give way to its changes. */
   #undecided = true;
+  #awaitsBuild = false;
 
   show(tab: Tab) {
     this.tab = tab;
-    this.#undecided = false;
+    this.#undecided = this.#awaitsBuild = false;
+  }
+
+  /** A press leads to the log of its build. One that makes none leaves the tab as it is. */
+  followPress(project: ProjectView) {
+    this.show(project.state.kind === "publishing" ? "log" : this.tab);
+    this.#awaitsBuild = true;
   }
 
   /** A build that begins brings its log forward, unless the person is busy with another tab. */
   followProject(before: ProjectView | null, after: ProjectView | null) {
     if (before?.id !== after?.id) {
       this.tab = after?.latest ? "log" : "changes";
-      this.#undecided = true;
+      [this.#undecided, this.#awaitsBuild] = [true, false];
     } else if (before?.latest?.id !== after?.latest?.id && after?.latest) {
-      this.show(this.tab === "changes" ? "log" : this.tab);
+      this.show(this.#awaitsBuild || this.tab === "changes" ? "log" : this.tab);
     }
   }
 
