@@ -2,6 +2,7 @@
 //!
 //! The arguments name the sections to run. With none, all run.
 
+mod builds;
 mod followers;
 mod footprint;
 mod measure;
@@ -22,6 +23,8 @@ const SECTIONS: &[Section] = &[
     ("followers", || followers::many().boxed_local()),
     ("footprint", || footprint::run().boxed_local()),
     ("shapes", || publishing::shapes().boxed_local()),
+    ("builds", || builds::cached_rebuild().boxed_local()),
+    ("proxy", || builds::proxy().boxed_local()),
     ("wide", || wide::run().boxed_local()),
 ];
 

@@ -7,7 +7,7 @@ use shiponce_tests::*;
 use crate::{measure::*, sites::Author};
 
 const ROUNDS: usize = 3;
-const SECONDS: u32 = 3;
+pub const SECONDS: u32 = 3;
 
 pub async fn run() {
     let site = Site::new("site", &Author::new(1).page(10_000));
@@ -54,7 +54,7 @@ pub async fn run() {
             .await;
             assert!(page.text().len() >= 10_000);
             let before = cpu_seconds(*pid);
-            let requests = load(port, "site.localhost");
+            let requests = load(&port.url(), "site.localhost");
             results.push((requests / f64::from(SECONDS), requests / (cpu_seconds(*pid) - before)));
         }
     }
@@ -71,7 +71,7 @@ pub async fn run() {
 }
 
 /// How many requests succeeded.
-pub fn load(port: &Port, host: &str) -> f64 {
+pub fn load(url: &str, host: &str) -> f64 {
     let mut command = Command::new("taskset");
     command.args([
         "-c",
@@ -83,7 +83,7 @@ pub fn load(port: &Port, host: &str) -> f64 {
         "-H",
         &format!("Host: {host}"),
     ]);
-    let report = String::from_utf8(command.arg(port.url()).output().unwrap().stdout).unwrap();
+    let report = String::from_utf8(command.arg(url).output().unwrap().stdout).unwrap();
     assert!(!report.contains("Non-2xx"), "{report}");
     report.split(" requests in").next().unwrap().split_whitespace().last().unwrap().parse().unwrap()
 }

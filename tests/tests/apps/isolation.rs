@@ -50,7 +50,6 @@ async fn build_is_held_to_its_memory_processes_and_cores() {
         ("head -c 200M /dev/zero | tail", "want of memory"),
         ("for i in $(seq 40); do sleep 60 & done; exit 1", "Cannot fork"),
         ("cd /sys/fs/cgroup; cat cpu.max cpu/cpu.cfs_quota_us; exit 1", "50000"),
-        ("hugo", "set `image` under [build]"),
     ] {
         let run = build(&rig, command).finish().await;
         run.ended("failed", 1);
@@ -71,4 +70,15 @@ async fn builds_container_is_gone_after_a_cancel_and_after_its_server_is_killed(
     running.says("sleeping").await;
     rig.server.kill();
     rig.has_containers(0).await;
+}
+
+#[tokio::test]
+async fn detected_recipe_builds_in_its_default_image() {
+    let rig = rig(&[]).await;
+    rig.podman.run(["tag", DEBIAN, "docker.io/hugomods/hugo:exts"]);
+    rig.site.write("hugo.toml", "");
+    // The server's own machine has Hugo, and this stand-in for the image does not.
+    let run = rig.start("").finish().await;
+    assert_eq!(run.ended("failed", 1)["error"]["code"], "missing_tool");
+    assert!(run.stderr.contains("Building in docker.io/hugomods/hugo:exts"), "{run:#?}");
 }

@@ -90,3 +90,26 @@ pub fn is_settled(stamp: Stamp, now: i64) -> bool {
     let is_near = |time: i64| time.abs_diff(now) < tick as u64;
     stamp.changed < now && !is_near(stamp.changed) && !is_near(stamp.modified)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stamp_is_trusted_only_once_its_tick_has_passed() {
+        const MS: i64 = 1_000_000;
+        for (changed, now, expected) in [
+            (1_001, 1_005, false),
+            (1_001, 1_100, true),
+            // A file system that counts whole seconds, or pairs of them.
+            (1_000, 2_900, false),
+            (1_000, 4_100, true),
+            // A clock that was set back.
+            (9_001, 1_000, false),
+        ] {
+            let changed = changed * MS;
+            let stamp = Stamp { size: 1, modified: changed, changed, inode: 1, executable: false };
+            assert_eq!(is_settled(stamp, now * MS), expected, "{changed} {now}");
+        }
+    }
+}

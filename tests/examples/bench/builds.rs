@@ -1,0 +1,53 @@
+//! What Shiponce adds to a build, and to a request for a container app.
+
+use std::process::Command;
+
+use shiponce_tests::{podman::*, *};
+
+use crate::{
+    measure::*,
+    serving::{SECONDS, load},
+    sites::Author,
+};
+
+const ROUNDS: usize = 5;
+
+pub async fn cached_rebuild() {
+    let (server, site) = (Server::started(&[]).await, Site::empty("site"));
+    let home = Home::of(server.url());
+    let by_hand = |script| timed(Command::new("sh").args(["-ec", script]).current_dir(&site));
+    by_hand("npm create --yes vite@9 . -- --template vanilla --no-interactive; npm install");
+    let mut author = Author::new(1);
+    for pages in [100, 1000] {
+        (0..pages).for_each(|page| site.write(format!("public/{page}.html"), author.page(10_000)));
+        home.publish(&site).await;
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for _ in 0..ROUNDS {
+            site.write("public/0.html", author.page(10_000));
+            ours.push(timed(&mut home.command(&site, &["publish"])));
+            theirs.push(by_hand("npm run build"));
+        }
+        let work = format!("Cached Vite rebuild with {pages} pages, until it is live");
+        beside(&work, median(ours), "npm run build", median(theirs));
+    }
+}
+
+pub async fn proxy() {
+    let podman = Podman::start();
+    let mut server = Server::stopped(&[]);
+    server.environment.push(("DOCKER_HOST".into(), podman.host().into()));
+    server.start().await;
+    let site = Site::empty("app");
+    write_web_app(site.path(), &Author::new(1).page(10_000));
+    Home::of(server.url()).publish(&site).await;
+    let published = podman.run(["port", "--latest"]);
+    let direct = format!("http://{}", published.split_whitespace().last().unwrap());
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..3 {
+        ours.push(load(&server.url(), "app.localhost"));
+        theirs.push(load(&direct, "app.localhost"));
+    }
+    let [ours, theirs] = [ours, theirs].map(|counts| median(counts) / f64::from(SECONDS));
+    let unit = format!("a second   direct: {theirs:.0}, ratio {:.2}", ours / theirs);
+    row("Requests for a container's 10 KB page", ours, &unit);
+}
