@@ -17,8 +17,9 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{reply::ApiError, sites::Sites};
 
-/// How long a connection may wait between requests, or take over one request's head.
-const HEAD_TIMEOUT: Duration = Duration::from_secs(120);
+/// How long a connection may wait between requests, or take over one request's head. It is longer
+/// than Caddy's two minutes, so that we never close a connection just as Caddy sends on it.
+const HEAD_TIMEOUT: Duration = Duration::from_secs(150);
 /// How long requests may go on once the server has stopped.
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
 

@@ -14,7 +14,7 @@ use crate::{
 
 /// The wait after the first attempt. Longer than an attempt may take, and it grows with each.
 const RETRY_MS: i64 = 60_000;
-/// With the growing waits, about four days.
+/// With the growing waits, three and a half days.
 const ATTEMPTS: i64 = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

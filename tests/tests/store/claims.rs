@@ -47,8 +47,10 @@ on_both_databases! {
         for app in apps {
             it.store.name_app(app, app.to_string().parse().unwrap()).await.unwrap().unwrap();
         }
-        let renames = join_all(apps.map(|app| it.store.name_app(app, "blog".parse().unwrap())));
-        assert_eq!(renames.await.into_iter().filter_map(|named| named.unwrap().ok()).count(), 1);
+        for name in (0..30).map(|round| format!("blog-{round}")) {
+            let renames = join_all(apps.map(|app| it.store.name_app(app, name.parse().unwrap())));
+            assert_eq!(renames.await.into_iter().filter_map(|it| it.unwrap().ok()).count(), 1);
+        }
     }
 
     async fn claim_silent_for_ten_minutes_is_taken_over_and_its_holder_can_change_nothing(it) {
