@@ -21,10 +21,9 @@ const NOBODY: u32 = 65534;
 const PORT: u16 = 15432;
 
 /// Runs the server until a line or the end of its input, which comes even if the test is killed.
-/// The server then stops as in a crash. Only the end of the input removes its files. The machine
-/// itself never crashes here, so syncing would only take time.
+/// The server then stops as in a crash. Only the end of the input removes its files.
 const SUPERVISOR: &str = r#"
-    "$0" -D "$1" -h "$2" -p "$3" -k '' -c fsync=off -c shared_buffers=32MB -c max_connections=300 &
+    "$0" -D "$1" -h "$2" -p "$3" -k '' -c shared_buffers=32MB -c max_connections=300 &
     read -r keep
     kill -QUIT $!
     wait
@@ -32,7 +31,7 @@ const SUPERVISOR: &str = r#"
 "#;
 
 pub struct Postgres {
-    folder: PathBuf,
+    pub folder: PathBuf,
     host: Ipv4Addr,
     supervisor: Mutex<Option<Child>>,
 }
@@ -44,7 +43,13 @@ impl Postgres {
         &SHARED
     }
 
+    /// The machine itself never crashes here, so syncing would only take time.
     pub fn start() -> Self {
+        Self::start_with("fsync = off")
+    }
+
+    /// `settings` are lines of `postgresql.conf`.
+    pub fn start_with(settings: &str) -> Self {
         let folder = tempfile::Builder::new().prefix("postgres").tempdir().unwrap().keep();
         if rustix::process::geteuid().is_root() {
             chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
@@ -52,6 +57,8 @@ impl Postgres {
         let options = ["--no-sync", "--auth=trust", "--username=postgres", "--locale=C.UTF-8"];
         let made = unprivileged(&program("initdb")).args(options).arg(&folder).output().unwrap();
         assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
+        let file = fs::File::options().append(true).open(folder.join("postgresql.conf"));
+        writeln!(file.unwrap(), "{settings}").unwrap();
         let postgres = Self { folder, host: own_loopback_address(), supervisor: Mutex::default() };
         postgres.resume();
         postgres

@@ -1,6 +1,6 @@
 //! The work that a server does by itself. Every replica does all of it, and none needs the others.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use shiponce_protocol::Result;
 
@@ -29,8 +29,10 @@ async fn repeat<T, F: Future<Output = Result<T>>>(
     let mut pause = every.min(Duration::from_secs(300));
     loop {
         tokio::time::sleep(pause).await;
-        if let Err(problem) = work().await {
-            tracing::warn!(%problem, "can't {job}");
+        let began = Instant::now();
+        match work().await {
+            Ok(_) => tracing::debug!(job, ms = began.elapsed().as_secs_f64() * 1e3, "done"),
+            Err(problem) => tracing::warn!(%problem, "can't {job}"),
         }
         pause = every;
     }

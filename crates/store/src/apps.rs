@@ -49,10 +49,9 @@ impl Store {
 
     async fn try_to_name(&self, id: AppId, slug: Slug) -> Result<Result<App, Conflict>> {
         self.transact(Mode::Write, move |tx| {
-            if let Some(conflict) = create_if_new(tx, id, &slug)? {
+            if let Err(conflict) = lock_or_create(tx, id, Some(&slug))? {
                 return Ok(Err(conflict));
             }
-            lock(tx, id)?;
             if holder_of(tx, &slug)?.is_some_and(|holder| holder != id) {
                 return Ok(Err(slug_taken(tx, &slug)?));
             }
@@ -65,15 +64,19 @@ impl Store {
     }
 }
 
-/// Returns a conflict if the app is new and another has its slug.
-pub(crate) fn create_if_new(
+/// Given a slug, makes the app if it is new. That is a conflict if another app has the slug.
+pub(crate) fn lock_or_create(
     tx: &mut Transaction,
     id: AppId,
-    slug: &Slug,
-) -> Result<Option<Conflict>> {
+    slug: Option<&Slug>,
+) -> Result<Result<Standing, Conflict>> {
+    if let Some(standing) = try_lock(tx, id)? {
+        return Ok(Ok(standing));
+    }
+    let slug = slug.ok_or_else(|| not_found(id))?;
     // With no conflict target this yields on either index. Two first publishes of one app can meet
     // on the slug's, so what counts is whether the app exists afterwards.
-    let created = tx.execute(
+    let created = tx.change(
         "INSERT INTO apps (id, slug, revision) VALUES (?1, ?2, now_ms()) ON CONFLICT DO NOTHING",
         &values![id, slug],
     )?;
@@ -82,10 +85,11 @@ pub(crate) fn create_if_new(
         content::touch(tx, id)?;
         tx.changes_routes();
         tx.announce(Change::App(id));
-    } else if tx.first("SELECT 1 FROM apps WHERE id = ?1", &values![id])?.is_none() {
-        return slug_taken(tx, slug).map(Some);
     }
-    Ok(None)
+    match try_lock(tx, id)? {
+        Some(standing) => Ok(Ok(standing)),
+        None => slug_taken(tx, slug).map(Err),
+    }
 }
 
 fn holder_of(tx: &mut Transaction, slug: &Slug) -> Result<Option<AppId>> {
@@ -134,7 +138,6 @@ pub(crate) fn revise(tx: &mut Transaction, id: AppId) -> Result<()> {
          WHERE id = ?1",
         &values![id],
     )
-    .map(drop)
 }
 
 pub(crate) fn report(tx: &mut Transaction, id: AppId) -> Result<App> {

@@ -133,7 +133,7 @@ impl Claim {
         let Job { app, deployment, .. } = self.job;
         let fenced = move |tx: &mut Transaction| {
             // Checked in the same transaction: a holder that slept past its claim must write nothing.
-            let renewed = tx.execute(
+            let renewed = tx.change(
                 "UPDATE apps SET heartbeat_at = now_ms() WHERE id = ?1 AND claim_id = ?2",
                 &values![app, deployment],
             )?;
@@ -179,7 +179,6 @@ fn swap_live(
          WHERE id = ?1",
         &values![app, live, id],
     )
-    .map(drop)
 }
 
 fn open_preview(
@@ -193,7 +192,7 @@ fn open_preview(
         tx.execute("UPDATE deployments SET preview_key = NULL WHERE app_id = ?1", &values![app])?;
     }
     let key = Uuid::new_v4().simple().to_string();
-    tx.execute("UPDATE deployments SET preview_key = ?2 WHERE id = ?1", &values![id, key]).map(drop)
+    tx.execute("UPDATE deployments SET preview_key = ?2 WHERE id = ?1", &values![id, key])
 }
 
 /// Gives a deployment its final state, and frees the claim if it still has it.

@@ -96,7 +96,6 @@ impl Store {
                  ON CONFLICT DO NOTHING",
                 &values![deployment, replica],
             )
-            .map(drop)
         })
         .await
     }
@@ -109,7 +108,7 @@ impl Store {
         replica: Option<String>,
     ) -> Result<()> {
         self.transact(Mode::WriteLazily, move |tx| {
-            let left = tx.execute(
+            let left = tx.change(
                 "DELETE FROM container_users
                  WHERE deployment_id = ?1 AND replica = COALESCE(?2, replica)",
                 &values![deployment, replica],
@@ -126,7 +125,6 @@ impl Store {
     pub async fn leave_all_containers(&self, replica: String) -> Result<()> {
         self.transact(Mode::WriteLazily, move |tx| {
             tx.execute("DELETE FROM container_users WHERE replica = ?1", &values![replica])
-                .map(drop)
         })
         .await
     }

@@ -103,7 +103,6 @@ impl Store {
                 "UPDATE deployments SET canceled_by = ?2 WHERE id = ?1 AND canceled_by IS NULL",
                 &values![id, Json(by)],
             )
-            .map(drop)
         })
         .await
     }

@@ -37,7 +37,7 @@ impl Store {
         self.transact(Mode::Write, move |tx| {
             apps::lock(tx, app)?;
             let sql = "DELETE FROM domains WHERE name = ?1 AND app_id = ?2";
-            if tx.execute(sql, &values![name, app])? == 0 {
+            if tx.change(sql, &values![name, app])? == 0 {
                 let message = format!("This app has no domain {name}");
                 return Err(Problem::new(Code::NotFound, message, "Check the list of its domains"));
             }

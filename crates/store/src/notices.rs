@@ -79,7 +79,7 @@ impl Store {
         self.transact(Mode::Write, move |tx| {
             let sql =
                 "UPDATE notices SET due_at = NULL, notice = NULL WHERE id = ?1 AND channel = ?2";
-            tx.execute(sql, &key).map(drop)
+            tx.execute(sql, &key)
         })
         .await
     }

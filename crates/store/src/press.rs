@@ -41,12 +41,11 @@ impl Store {
     pub async fn press(&self, request: PressRequest) -> Result<(ClaimOutcome, Option<App>)> {
         let store = self.clone();
         self.transact(Mode::Write, move |tx| {
-            if let Some(slug) = &request.slug
-                && let Some(conflict) = apps::create_if_new(tx, request.app, slug)?
-            {
-                return Ok((ClaimOutcome::Conflict(conflict), None));
-            }
-            let outcome = hear(tx, store, &request)?;
+            let standing = match apps::lock_or_create(tx, request.app, request.slug.as_ref())? {
+                Ok(standing) => standing,
+                Err(conflict) => return Ok((ClaimOutcome::Conflict(conflict), None)),
+            };
+            let outcome = hear(tx, store, &request, standing)?;
             Ok((outcome, Some(apps::report(tx, request.app)?)))
         })
         .await
@@ -65,9 +64,13 @@ impl Store {
     }
 }
 
-fn hear(tx: &mut Transaction, store: Store, request: &PressRequest) -> Result<ClaimOutcome> {
+fn hear(
+    tx: &mut Transaction,
+    store: Store,
+    request: &PressRequest,
+    standing: Standing,
+) -> Result<ClaimOutcome> {
     let PressRequest { app, intent, envelope, .. } = request;
-    let standing = apps::lock(tx, *app)?;
     let noted = ledger::note(tx, request)?;
     let variables = variables::digest(tx, *app, intent.target())?;
     let product =
@@ -148,7 +151,7 @@ impl Plan<'_> {
         };
         let deployment = DeploymentId::random();
         let won = has_content
-            && tx.execute(
+            && tx.change(
                 "UPDATE apps SET claim_id = ?2, heartbeat_at = now_ms(),
                     deployment_count = deployment_count + 1
                  WHERE id = ?1 AND (claim_id IS NULL OR now_ms() - heartbeat_at > ?3)",

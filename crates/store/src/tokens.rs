@@ -50,7 +50,7 @@ impl Store {
 
     pub async fn revoke_token(&self, name: String) -> Result<()> {
         self.transact(Mode::Write, move |tx| {
-            if tx.execute("DELETE FROM tokens WHERE name = ?1", &values![name])? == 0 {
+            if tx.change("DELETE FROM tokens WHERE name = ?1", &values![name])? == 0 {
                 let message = format!("There is no token named {name:?}");
                 return Err(Problem::new(Code::NotFound, message, "Check the list of tokens"));
             }

@@ -62,12 +62,9 @@ impl Store {
     ) -> Result<Result<App, Conflict>> {
         request.set.iter().try_for_each(|(name, value)| check(name, value))?;
         self.transact(Mode::Write, move |tx| {
-            if let Some(slug) = &request.slug
-                && let Some(conflict) = apps::create_if_new(tx, app, slug)?
-            {
+            if let Err(conflict) = apps::lock_or_create(tx, app, request.slug.as_ref())? {
                 return Ok(Err(conflict));
             }
-            apps::lock(tx, app)?;
             for name in &request.unset {
                 unset(tx, app, name)?;
             }
@@ -107,10 +104,9 @@ fn check(name: &str, value: &str) -> Result<()> {
 
 fn unset(tx: &mut Transaction, app: AppId, name: &String) -> Result<()> {
     let removed = is_variable_name(name)
-        && tx.execute(
-            "DELETE FROM variables WHERE app_id = ?1 AND name = ?2",
-            &values![app, name],
-        )? == 1;
+        && tx
+            .change("DELETE FROM variables WHERE app_id = ?1 AND name = ?2", &values![app, name])?
+            == 1;
     removed.then_some(()).ok_or_else(|| {
         let message = format!("This app has no variable {name:?}");
         Problem::new(Code::NotFound, message, "Check the list of its variables. Case matters")
@@ -135,7 +131,6 @@ fn set(tx: &mut Transaction, app: AppId, name: &String, value: &str, previews: b
          ON CONFLICT (app_id, name) DO UPDATE SET sealed = ?3, previews = ?4, changed_at = now_ms()",
         &values![app, name, sealed, previews],
     )
-    .map(drop)
 }
 
 pub(crate) fn list(tx: &mut Transaction, app: AppId) -> Result<Vec<Variable>> {

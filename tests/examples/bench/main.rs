@@ -3,6 +3,8 @@
 //! The arguments name the sections to run. With none, all run.
 
 mod builds;
+mod claims;
+mod clean_up;
 mod followers;
 mod footprint;
 mod measure;
@@ -21,6 +23,8 @@ const SECTIONS: &[Section] = &[
     ("serve", || serving::run().boxed_local()),
     ("logs", || followers::long_log().boxed_local()),
     ("followers", || followers::many().boxed_local()),
+    ("claims", || claims::run().boxed_local()),
+    ("clean-up", || clean_up::run().boxed_local()),
     ("footprint", || footprint::run().boxed_local()),
     ("shapes", || publishing::shapes().boxed_local()),
     ("builds", || builds::cached_rebuild().boxed_local()),

@@ -49,6 +49,7 @@ pub fn content_type(path: &SitePath) -> HeaderValue {
         Some("xml") => "application/xml",
         Some("woff") => "font/woff",
         Some("otf") => "font/otf",
+        Some("m4a") => "audio/mp4",
         Some("ts") => "video/mp2t",
         Some("m3u8") => "application/vnd.apple.mpegurl",
         None if name == Some(b"apple-app-site-association") => "application/json",

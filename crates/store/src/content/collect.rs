@@ -64,7 +64,7 @@ impl Store {
         for id in self.transact(Mode::Read, unused).await? {
             // The second round comes no sooner for there being many replicas.
             let delete_or_mark = move |tx: &mut Transaction| {
-                let deleted = tx.execute(
+                let deleted = tx.change(
                     "DELETE FROM packs WHERE id = ?1 AND now_ms() - unused_since >= ?2",
                     &values![id, grace / 24],
                 )?;

@@ -45,7 +45,6 @@ pub fn touch(tx: &mut Transaction, app: AppId) -> Result<()> {
          ON CONFLICT (app_id) DO UPDATE SET revision = holdings.revision + 1, changed_at = now_ms()",
         &values![app],
     )
-    .map(drop)
 }
 
 pub fn holds_snapshot(tx: &mut Transaction, app: AppId, id: SnapshotId) -> Result<bool> {

@@ -55,10 +55,10 @@ impl NewPack {
                 let [id, size] = values![self.id, bytes.len() as u64];
                 let sql =
                     "INSERT INTO packs (id, size, stored_at, bytes) VALUES (?1, ?2, now_ms(), ?3)";
-                tx.execute(sql, &[id, size, Value::Blob(bytes.into())])?
+                tx.change(sql, &[id, size, Value::Blob(bytes.into())])?
             }
             None => {
-                tx.execute("UPDATE packs SET unused_since = NULL WHERE id = ?1", &values![self.id])?
+                tx.change("UPDATE packs SET unused_since = NULL WHERE id = ?1", &values![self.id])?
             }
         };
         (recorded == 1).then_some(()).ok_or_else(|| Conflict::MissingContent.problem())

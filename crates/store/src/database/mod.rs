@@ -60,7 +60,12 @@ pub(crate) trait Driver: Send + Sync {
 /// An open transaction. Dropping it rolls it back.
 pub(crate) trait Session {
     /// Returns how many rows were changed.
-    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64>;
+    fn change(&mut self, sql: &str, parameters: &[Value]) -> Result<u64>;
+
+    /// May travel with the next statement or the commit, which then reports its error.
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        self.change(sql, parameters).map(drop)
+    }
 
     /// Hands over one row at a time.
     fn scan(

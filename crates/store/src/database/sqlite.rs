@@ -147,7 +147,7 @@ impl Drop for Lent<'_> {
 }
 
 impl Session for Lent<'_> {
-    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+    fn change(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
         let mut statement = self.connection().prepare_cached(sql).map_err(problem)?;
         Ok(statement.execute(params_from_iter(parameters)).map_err(problem)? as u64)
     }

@@ -35,8 +35,13 @@ impl Store {
 }
 
 impl Transaction<'_> {
-    pub fn execute(&mut self, sql: &'static str, parameters: &[Value]) -> Result<u64> {
+    pub fn execute(&mut self, sql: &'static str, parameters: &[Value]) -> Result<()> {
         self.session.execute(sql, parameters)
+    }
+
+    /// Returns how many rows were changed.
+    pub fn change(&mut self, sql: &'static str, parameters: &[Value]) -> Result<u64> {
+        self.session.change(sql, parameters)
     }
 
     pub fn query(&mut self, sql: &'static str, parameters: &[Value]) -> Result<Vec<Row>> {

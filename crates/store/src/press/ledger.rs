@@ -21,14 +21,15 @@ pub fn note(tx: &mut Transaction, request: &PressRequest) -> Result<Noted> {
     let (workspace, sequence) = envelope.origin.map(|at| (at.workspace, at.sequence)).unzip();
     // A later press that was withdrawn still stops a request that it replaced, but it takes nothing
     // from a press that already had a deployment, and is sent again after an interruption.
-    let has_successor = tx
-        .first(
-            "SELECT 1 FROM presses
+    let has_successor = workspace.is_some()
+        && tx
+            .first(
+                "SELECT 1 FROM presses
              WHERE app_id = ?1 AND workspace = ?2 AND target = ?3 AND sequence > ?4
                 AND (intent IS NOT NULL OR ?5 = 0) LIMIT 1",
-            &values![app, workspace, intent.target(), sequence, envelope.attempt],
-        )?
-        .is_some();
+                &values![app, workspace, intent.target(), sequence, envelope.attempt],
+            )?
+            .is_some();
     let heard = tx.first(
         "SELECT p.number, p.intent, p.deployment_id, d.status, p.accepted_attempt
          FROM presses p LEFT JOIN deployments d ON d.id = p.deployment_id
@@ -75,7 +76,6 @@ pub fn bind(
         "UPDATE presses SET deployment_id = ?3, accepted_attempt = ?4 WHERE app_id = ?1 AND key = ?2",
         &values![request.app, request.key, deployment, accepted_attempt],
     )
-    .map(drop)
 }
 
 pub fn last_change(
@@ -84,9 +84,12 @@ pub fn last_change(
     envelope: &Envelope,
 ) -> Result<Option<LastChange>> {
     let Some(deployment) = standing.last_change else { return Ok(None) };
+    let Some(origin) = envelope.origin else {
+        return Ok(Some(LastChange { deployment, is_own: false }));
+    };
     let own_press = tx.first(
         "SELECT 1 FROM presses WHERE deployment_id = ?1 AND workspace = ?2 LIMIT 1",
-        &values![deployment, envelope.origin.map(|origin| origin.workspace)],
+        &values![deployment, origin.workspace],
     )?;
     Ok(Some(LastChange { deployment, is_own: own_press.is_some() }))
 }

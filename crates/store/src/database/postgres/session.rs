@@ -3,7 +3,11 @@
 use std::{collections::HashMap, error::Error, pin::pin, sync::Mutex, time::Duration};
 
 use bytes::BytesMut;
-use futures_util::{StreamExt, TryStreamExt, stream};
+use futures_util::{
+    StreamExt, TryStreamExt,
+    future::{join, join_all},
+    stream,
+};
 use shiponce_protocol::{Problem, Result};
 use tokio::runtime::{self, Runtime};
 use tokio_postgres::{
@@ -20,6 +24,8 @@ use crate::{
 /// After this long without an answer, the connection is given up.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 const BEGIN_TIMEOUT: Duration = Duration::from_secs(10);
+/// Few enough for `join_all` to poll them all, in order.
+const QUEUED_STATEMENTS: usize = 16;
 const STATEMENTS_IN_FLIGHT: usize = 256;
 
 pub struct Connection {
@@ -45,7 +51,7 @@ impl Connection {
         idle: &'a Mutex<Vec<Self>>,
     ) -> Result<Box<dyn Session + 'a>> {
         self.wait_for(BEGIN_TIMEOUT, async |client| client.batch_execute(begin).await)?;
-        Ok(Box::new(Lent { connection: Some(self), idle, has_ended: false }))
+        Ok(Box::new(Lent { connection: Some(self), idle, queued: Vec::new(), has_ended: false }))
     }
 
     fn wait<T>(
@@ -92,12 +98,28 @@ impl Drop for Connection {
 struct Lent<'a> {
     connection: Option<Connection>,
     idle: &'a Mutex<Vec<Connection>>,
+    /// Statements that have no answer worth a round trip of their own.
+    queued: Vec<(Statement, Vec<Value>)>,
     has_ended: bool,
 }
 
 impl Lent<'_> {
     fn connection(&mut self) -> &mut Connection {
         self.connection.as_mut().expect("it is here until the drop")
+    }
+
+    /// Sends what is queued and `work` together. Requests go out in the order of their first poll.
+    fn wait<T>(
+        &mut self,
+        work: impl AsyncFnOnce(&Client) -> Result<T, tokio_postgres::Error>,
+    ) -> Result<T> {
+        let queued = std::mem::take(&mut self.queued);
+        self.connection().wait(async |client| {
+            let earlier =
+                queued.iter().map(|(statement, values)| client.execute_raw(statement, values));
+            let (earlier, answer) = join(join_all(earlier), work(client)).await;
+            earlier.into_iter().try_for_each(|changed| changed.map(drop)).and(answer)
+        })
     }
 }
 
@@ -111,9 +133,26 @@ impl Drop for Lent<'_> {
 }
 
 impl Session for Lent<'_> {
-    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
+    fn change(&mut self, sql: &str, parameters: &[Value]) -> Result<u64> {
         let statement = self.connection().prepare(sql)?;
-        self.connection().wait(async |client| client.execute_raw(&statement, parameters).await)
+        self.wait(async |client| client.execute_raw(&statement, parameters).await)
+    }
+
+    fn execute(&mut self, sql: &str, parameters: &[Value]) -> Result<()> {
+        if self.queued.len() == QUEUED_STATEMENTS {
+            return self.change(sql, parameters).map(drop);
+        }
+        let statement = self.connection().prepare(sql)?;
+        self.queued.push((statement, parameters.to_vec()));
+        Ok(())
+    }
+
+    fn query(&mut self, sql: &str, parameters: &[Value]) -> Result<Vec<Row>> {
+        let statement = self.connection().prepare(sql)?;
+        self.wait(async |client| {
+            let rows = client.query_raw(&statement, parameters).await?;
+            rows.map(|row| read(&row?)).try_collect().await
+        })
     }
 
     fn scan(
@@ -122,12 +161,10 @@ impl Session for Lent<'_> {
         parameters: &[Value],
         each: &mut dyn FnMut(Row) -> Result<()>,
     ) -> Result<()> {
-        let connection = self.connection();
-        let statement = connection.prepare(sql)?;
-        let rows =
-            connection.wait(async |client| client.query_raw(&statement, parameters).await)?;
+        let statement = self.connection().prepare(sql)?;
+        let rows = self.wait(async |client| client.query_raw(&statement, parameters).await)?;
         let mut rows = pin!(rows);
-        while let Some(row) = connection.wait(async |_| rows.try_next().await)? {
+        while let Some(row) = self.wait(async |_| rows.try_next().await)? {
             each(read(&row).map_err(problem)?)?;
         }
         Ok(())
@@ -135,7 +172,7 @@ impl Session for Lent<'_> {
 
     fn query_each(&mut self, sql: &str, sets: &[Vec<Value>]) -> Result<Vec<Option<Row>>> {
         let statement = &self.connection().prepare(sql)?;
-        self.connection().wait(async |client| {
+        self.wait(async |client| {
             let first = async |set| {
                 let rows: Vec<_> = client.query_raw(statement, set).await?.try_collect().await?;
                 rows.first().map(read).transpose()
@@ -156,7 +193,7 @@ impl Session for Lent<'_> {
             sql += &format!("NOTIFY {CHANNEL}, '{payload}';");
         }
         sql += "COMMIT";
-        self.connection().wait(async |client| client.batch_execute(&sql).await)?;
+        self.wait(async |client| client.batch_execute(&sql).await)?;
         self.has_ended = true;
         Ok(())
     }
