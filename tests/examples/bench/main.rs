@@ -12,6 +12,8 @@ mod publishing;
 mod serving;
 mod sites;
 mod wide;
+mod window_costs;
+mod window_delays;
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 
@@ -30,6 +32,9 @@ const SECTIONS: &[Section] = &[
     ("builds", || builds::cached_rebuild().boxed_local()),
     ("proxy", || builds::proxy().boxed_local()),
     ("wide", || wide::run().boxed_local()),
+    ("window", || window_costs::run().boxed_local()),
+    ("window-delays", || window_delays::five_windows().boxed_local()),
+    ("window-log", || window_delays::long_log().boxed_local()),
 ];
 
 #[tokio::main]

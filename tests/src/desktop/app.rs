@@ -3,6 +3,7 @@
 use std::{
     path::Path,
     process::{Command, Stdio},
+    rc::Rc,
 };
 
 use fantoccini::{Client, ClientBuilder, wd::WindowHandle};
@@ -12,13 +13,13 @@ use serde_json::json;
 
 use tokio::net::TcpStream;
 
-use super::{Desktop, Window, look::Look, screen::Group};
+use super::{Desktop, Screen, Window, screen::Group};
 use crate::{Port, is_alive, signal, until};
 
 pub struct App {
     client: Client,
     known: Vec<WindowHandle>,
-    look: Look,
+    screen: Rc<Screen>,
     pub pid: u32,
     _driver: Group,
     _port: Port,
@@ -41,7 +42,7 @@ impl App {
         let mut app = Self {
             client,
             known: Vec::new(),
-            look: desktop.screen.look.clone(),
+            screen: desktop.screen.clone(),
             pid,
             _driver: driver,
             _port: port,
@@ -58,7 +59,7 @@ impl App {
         })
         .await;
         self.known.push(handle.clone());
-        let window = Window { client: self.client.clone(), handle, look: self.look.clone() };
+        let window = Window { client: self.client.clone(), handle, screen: self.screen.clone() };
         window.until("the page", async || (window.count("main").await > 0).then_some(())).await;
         window.note_alerts().await;
         window

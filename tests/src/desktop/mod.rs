@@ -1,11 +1,10 @@
 //! The real desktop app, on a screen of its own, driven through WebDriver.
 
 mod app;
-mod look;
 mod screen;
 mod window;
 
-use std::{ffi::OsStr, path::Path, process::Command};
+use std::{ffi::OsStr, path::Path, process::Command, rc::Rc};
 
 pub use self::{
     app::App,
@@ -16,13 +15,13 @@ use crate::{Home, binary};
 
 /// One person's computer: a workspace and a screen.
 pub struct Desktop {
-    pub screen: Screen,
+    pub screen: Rc<Screen>,
     pub home: Home,
 }
 
 impl Desktop {
     pub fn of(home: Home) -> Self {
-        Self { screen: Screen::start(), home }
+        Self { screen: Screen::start_with(&[]).into(), home }
     }
 
     /// A program that uses this workspace and this screen.

@@ -11,8 +11,7 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process_group};
 use tempfile::TempDir;
 
-use super::look::Look;
-use crate::until;
+use crate::{signal, until};
 
 /// It names no service that the bus could start, so a test reaches no keychain and no portal.
 const BUS: &str = r#"<busconfig>
@@ -54,26 +53,31 @@ impl Drop for Group {
 pub struct Screen {
     display: String,
     bus: String,
-    pub look: Look,
+    /// The process that tells programs of the theme.
+    settings: u32,
     _processes: Vec<Group>,
     folder: TempDir,
 }
 
 impl Screen {
-    pub fn start() -> Self {
+    pub const SIZE: (u64, u64) = (2560, 1700);
+
+    /// The options are further ones for Xvfb.
+    pub fn start_with(options: &[&str]) -> Self {
         let folder = TempDir::new().unwrap();
         let start = |program: &str, arguments: &[&str]| {
             let mut command = Command::new(program);
             command.args(arguments).current_dir(&folder);
             Group::start(command.stdout(Stdio::piped()).stderr(Stdio::null()), Signal::TERM)
         };
-        let mut server =
-            start("Xvfb", &["-displayfd", "1", "-screen", "0", "2560x1700x24", "-noreset"]);
+        let size = format!("{}x{}x24", Self::SIZE.0, Self::SIZE.1);
+        let usual = ["-displayfd", "1", "-screen", "0", &size, "-noreset"];
+        let mut server = start("Xvfb", &[&usual, options].concat());
         fs::write(folder.path().join("bus.conf"), BUS).unwrap();
         let mut bus = start("dbus-daemon", &["--config-file=bus.conf", "--print-address"]);
         let (display, address) = (format!(":{}", server.first_line()), bus.first_line());
-        let look = Look { file: folder.path().join("look"), daemon: 0 };
-        let mut screen = Self { display, bus: address, look, _processes: Vec::new(), folder };
+        let mut screen =
+            Self { display, bus: address, settings: 0, _processes: Vec::new(), folder };
 
         let browser = screen.file("bin/xdg-open");
         fs::create_dir(screen.file("bin")).unwrap();
@@ -94,11 +98,11 @@ impl Screen {
             monitor.stdout(File::create(screen.file("bus.log")).unwrap()),
             Signal::TERM,
         );
-        fs::write(&screen.look.file, "").unwrap();
+        fs::write(screen.file("look"), "").unwrap();
         let mut settings = screen.command("xsettingsd");
-        settings.arg("-c").arg(&screen.look.file).stderr(Stdio::null());
+        settings.arg("-c").arg(screen.file("look")).stderr(Stdio::null());
         let settings = Group::start(&mut settings, Signal::TERM);
-        screen.look.daemon = settings.id();
+        screen.settings = settings.id();
         screen._processes = vec![settings, monitor, manager, bus, server];
         screen
     }
@@ -121,6 +125,24 @@ impl Screen {
 
     pub fn file(&self, name: &str) -> std::path::PathBuf {
         self.folder.path().join(name)
+    }
+
+    /// Changes the desktop's own settings, which running programs hear of at once.
+    pub fn set_look(&self, dark: bool, motion: bool) {
+        let (theme, motion) = (if dark { "Adwaita-dark" } else { "Adwaita" }, u8::from(motion));
+        let settings = format!("Net/ThemeName \"{theme}\"\nGtk/EnableAnimations {motion}\n");
+        fs::write(self.file("look.new"), settings).unwrap();
+        fs::rename(self.file("look.new"), self.file("look")).unwrap();
+        signal(self.settings, Signal::HUP);
+    }
+
+    /// Saves a picture of the window in front, with its menu.
+    pub(super) fn photograph(&self, file: &Path) {
+        let window = self.xdotool(&["getactivewindow"]);
+        self.output(
+            "import",
+            &["-silent", "-window", window.trim(), "-strip", file.to_str().unwrap()],
+        );
     }
 
     /// Each notification that was sent to the system, as `dbus-monitor` prints it.

@@ -1,11 +1,12 @@
 //! One window, used as a person uses it: by the names and roles of what it shows.
 
-use std::{fs, path::Path, sync::LazyLock};
+use std::{fs, path::Path, rc::Rc, sync::LazyLock};
 
 use fantoccini::{Client, Locator, elements::Element, key::Key, wd::WindowHandle};
 use serde_json::{Value, json};
+use tokio::time::timeout;
 
-use super::look::Look;
+use super::Screen;
 use crate::{PATIENCE, within};
 
 pub const STATUS: &str = "[role=status]";
@@ -22,7 +23,7 @@ const SIZES: [(&str, u32, u32); 2] = [("narrow", 640, 480), ("wide", 1080, 720)]
 pub struct Window {
     pub(super) client: Client,
     pub(super) handle: WindowHandle,
-    pub(super) look: Look,
+    pub(super) screen: Rc<Screen>,
 }
 
 impl Window {
@@ -36,7 +37,8 @@ impl Window {
     /// Runs the body of an async function in the page.
     pub async fn run(&self, body: &str, arguments: &[Value]) -> Value {
         let script = format!("return (async (...values) => {{ {body} }})(...arguments)");
-        self.client().await.execute(&script, arguments.to_vec()).await.unwrap()
+        let running = async { self.client().await.execute(&script, arguments.to_vec()).await };
+        timeout(PATIENCE, running).await.expect("the window answers").unwrap()
     }
 
     /// The text of all that the selector matches.
@@ -52,7 +54,7 @@ impl Window {
     }
 
     pub async fn until<T>(&self, what: &str, look: impl AsyncFnMut() -> Option<T>) -> T {
-        match within(PATIENCE, look).await {
+        match timeout(PATIENCE * 2, within(PATIENCE, look)).await.ok().flatten() {
             Some(found) => found,
             None => {
                 panic!("Waited in vain for {what}. The window shows:\n{}", self.text("body").await)
@@ -180,15 +182,17 @@ impl Window {
 
     /// Changes the system's theme, and waits for the page to follow.
     pub async fn darken(&self, dark: bool) {
-        self.look.set(dark, true);
+        self.screen.set_look(dark, true);
         let red = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/))";
         self.holds(&format!("{red} < 128 === {dark}")).await;
     }
 
     pub async fn photograph(&self, file: &Path) {
-        let painted = "for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame)";
+        // Frames reach the screen some time after the page has painted them.
+        let painted =
+            "for (let frame = 0; frame < 20; frame++) await new Promise(requestAnimationFrame)";
         self.run(painted, &[]).await;
-        fs::write(file, self.client().await.screenshot().await.unwrap()).unwrap();
+        self.screen.photograph(file);
     }
 
     /// Asserts that axe-core finds no serious violation in either theme. With `SHIPONCE_PICTURES`

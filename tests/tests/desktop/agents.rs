@@ -1,58 +1,7 @@
 //! A window beside terminals and agents.
 
-use std::process::Stdio;
-
-use serde_json::{Value, json};
+use serde_json::json;
 use shiponce_tests::{desktop::*, *};
-use tokio::{
-    io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines},
-    process::{Child, ChildStdout, Command},
-};
-
-/// `shiponce mcp`, and just enough of a client.
-struct Agent {
-    process: Child,
-    replies: Lines<BufReader<ChildStdout>>,
-    requests: u32,
-}
-
-impl Agent {
-    async fn start(home: &Home, site: &Site) -> Self {
-        let mut command = Command::from(home.command(site, &["mcp"]));
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true);
-        let mut process = command.spawn().unwrap();
-        let replies = BufReader::new(process.stdout.take().unwrap()).lines();
-        let mut agent = Self { process, replies, requests: 0 };
-        let client = json!({ "name": "test", "version": "1" });
-        let hello =
-            json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client });
-        agent.ask("initialize", hello).await;
-        agent.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" })).await;
-        agent
-    }
-
-    async fn send(&mut self, message: Value) {
-        let input = self.process.stdin.as_mut().unwrap();
-        input.write_all(format!("{message}\n").as_bytes()).await.unwrap();
-    }
-
-    async fn ask(&mut self, method: &str, params: Value) -> Value {
-        self.requests += 1;
-        let id = self.requests;
-        self.send(json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params })).await;
-        loop {
-            let line = self.replies.next_line().await.unwrap().unwrap();
-            let mut reply: Value = serde_json::from_str(&line).unwrap();
-            if reply["id"] == id {
-                return reply["result"].take();
-            }
-        }
-    }
-
-    async fn call(&mut self, tool: &str, arguments: Value) -> Value {
-        self.ask("tools/call", json!({ "name": tool, "arguments": arguments })).await
-    }
-}
 
 #[tokio::test]
 async fn a_window_a_terminal_and_an_agent_in_three_workspaces_share_one_build() {
@@ -65,24 +14,23 @@ async fn a_window_a_terminal_and_an_agent_in_three_workspaces_share_one_build() 
     }
     let desktop = Desktop::of(windows);
     let (_app, window) = desktop.open(&site).await;
-    let mut agent = Agent::start(&agents, &site).await;
+    let agent = Agent::start(&agents, &site).await;
     gate.close();
     site.edit("two");
 
     let command = terminal.start(&site, &["publish", "--json"]);
-    let ((), begun) = tokio::join!(window.click("Publish"), agent.call("publish", json!({})));
-    assert_eq!(begun["isError"], false, "{begun}");
+    let ((), begun) = tokio::join!(window.click("Publish"), agent.ask("publish", json!({})));
     let losers = || proxy.statuses("/publish").into_iter().filter(|status| *status == 409).count();
     until("two presses to join", async || (losers() == 2).then_some(())).await;
     window.sees(LOG, "first line").await;
     gate.open();
 
-    let press = json!({ "press_id": begun["structuredContent"]["press_id"] });
-    let (waited, run) = (agent.call("wait_for_publish", press).await, command.finish().await);
+    let press = json!({ "press_id": begun["press_id"] });
+    let (waited, run) = (agent.ask("wait_for_publish", press).await, command.finish().await);
     let deployments = server.deployments("blog").await;
     assert_eq!((deployments.len(), gate.builds()), (2, vec!["one".into(), "two".into()]));
     assert_eq!((run.code, &run.json()["deployment_id"]), (0, &deployments[0]["id"]));
-    assert_eq!(waited["structuredContent"]["deployment_id"], deployments[0]["id"]);
+    assert_eq!(waited["deployment_id"], deployments[0]["id"]);
     window.says("Live").await;
     window.sees(STATE, "Publish #2").await;
     window.assert_never_alerted().await;
@@ -93,8 +41,8 @@ async fn an_agents_publish_is_shown_as_its_own_and_a_setting_limits_it_to_previe
     let gate = Gate::shut();
     let (desktop, site) = (Desktop::of(Home::local()), Site::gated("blog", "one", &gate));
     let (_app, window) = desktop.open(&site).await;
-    let mut agent = Agent::start(&desktop.home, &site).await;
-    agent.call("publish", json!({})).await;
+    let agent = Agent::start(&desktop.home, &site).await;
+    agent.ask("publish", json!({})).await;
     window.sees(STATUS, "'s agent").await;
     window.sees(LOG, "first line").await;
     gate.open();
@@ -107,8 +55,8 @@ async fn an_agents_publish_is_shown_as_its_own_and_a_setting_limits_it_to_previe
         .await;
     site.edit("two");
     let refused = agent.call("publish", json!({})).await;
-    assert_eq!(refused["structuredContent"]["error"]["code"], "forbidden", "{refused}");
-    agent.call("publish", json!({ "preview": true })).await;
+    assert_eq!(refused.value["error"]["code"], "forbidden", "{refused:?}");
+    agent.ask("publish", json!({ "preview": true })).await;
     window.says("Preview ready").await;
     assert_eq!(get(link).await.text(), "one");
     window.click("History").await;

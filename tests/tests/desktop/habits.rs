@@ -117,7 +117,7 @@ async fn the_page_follows_the_systems_look_and_can_reach_nothing_but_its_command
     let (desktop, site) = (Desktop::of(Home::local()), Site::new("blog", "one"));
     let link = desktop.home.publish(&site).await;
     let (_app, window) = desktop.open(&site).await;
-    desktop.screen.look.set(true, false);
+    desktop.screen.set_look(true, false);
     window.holds("getComputedStyle(document.body).backgroundColor === 'rgb(23, 24, 27)'").await;
     window.run("document.body.style.transition = 'color 1s'", &[]).await;
     window.holds("getComputedStyle(document.body).transitionProperty === 'none'").await;
