@@ -15,8 +15,6 @@ async fn main() {
         home.publish(folder(name)).await;
     }
     user.write(folder("handbook").join("index.html"), "edited");
-    user.write(folder("portfolio").join("index.html"), "new");
-    home.json(folder("portfolio"), &["publish", "--dry-run"]).await;
 
     let create =
         ["create", "--yes", "vite@8", "shop", "--", "--template", "vanilla", "--no-interactive"];
@@ -34,7 +32,7 @@ async fn main() {
         window.photograph(&pictures.join(name)).await;
     };
     window.resize(1000, 600).await;
-    window.sees("nav", "Changed\nportfolio").await;
+    window.sees("nav", "handbook\nChanged").await;
     window.sees("main", "3 added, 1 changed").await;
     photograph("changes.png").await;
 

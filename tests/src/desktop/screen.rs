@@ -25,6 +25,10 @@ const BUS: &str = r#"<busconfig>
 /// Takes the place of the system's browser and file manager.
 const BROWSER: &str = "#!/bin/sh\necho \"$1\" >>\"$(dirname \"$0\")/../opened\"\n";
 
+/// GTK has this theme built in, but under no name.
+const DARK_THEME: &str =
+    r#"@import url("resource:///org/gtk/libgtk/theme/Adwaita/gtk-contained-dark.css");"#;
+
 /// A process that is sent a signal, with its children, when it is dropped.
 pub(super) struct Group(Child, Signal);
 
@@ -98,6 +102,8 @@ impl Screen {
             monitor.stdout(File::create(screen.file("bus.log")).unwrap()),
             Signal::TERM,
         );
+        fs::create_dir_all(screen.file("data/themes/Adwaita-dark/gtk-3.0")).unwrap();
+        fs::write(screen.file("data/themes/Adwaita-dark/gtk-3.0/gtk.css"), DARK_THEME).unwrap();
         fs::write(screen.file("look"), "").unwrap();
         let mut settings = screen.command("xsettingsd");
         settings.arg("-c").arg(screen.file("look")).stderr(Stdio::null());
