@@ -3,6 +3,7 @@
 use std::{
     collections::HashMap,
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use bytes::Bytes;
@@ -11,10 +12,14 @@ use futures_util::{
     future::{BoxFuture, Shared, WeakShared},
     stream,
 };
-use shiponce_protocol::{DeploymentId, LOG_END_EVENT};
+use shiponce_protocol::{Code, DeploymentId, LOG_END_EVENT};
 use shiponce_store::{Change, Store};
 
 use crate::{locked, stream::Events};
+
+/// A short outage of the database goes unnoticed. After a longer one, followers try another replica.
+const RETRIES: u32 = 20;
+const RETRY_PAUSE: Duration = Duration::from_millis(500);
 
 /// A deployment, and the number of the last line that was seen.
 type Position = (DeploymentId, u64);
@@ -66,8 +71,17 @@ impl Drop for Listed {
 
 async fn next_events(store: &Store, (id, after): Position) -> Option<(Bytes, Option<u64>)> {
     let mut watch = store.watch(Change::Log(id));
+    let mut failures = 0;
     loop {
-        let page = store.read_log(id, after).await.ok()?;
+        let page = match store.read_log(id, after).await {
+            Err(problem) if problem.code == Code::Unreachable && failures < RETRIES => {
+                failures += 1;
+                tokio::time::sleep(RETRY_PAUSE).await;
+                continue;
+            }
+            page => page.ok()?,
+        };
+        failures = 0;
         let mut events = Events::default();
         page.lines.iter().for_each(|line| events.push(None, Some(line.number), line));
         if let Some(end) = page.end {

@@ -47,6 +47,8 @@ impl Listener {
             loop {
                 line.listen(&changes, &mut asked).await;
                 flag.store(false, Relaxed);
+                // Nobody is to wait for a log line or a revocation that this replica can't hear.
+                changes.announce_all([]);
                 tracing::warn!("lost the database; serving what was last known");
                 line = tokio::select! {
                     line = Line::reopen(&address, &changes) => line,
