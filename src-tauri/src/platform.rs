@@ -18,6 +18,30 @@ pub fn require_display() -> Result<()> {
     Ok(())
 }
 
+/// As in most virtual machines and remote desktops.
+pub fn lacks_graphics_processor() -> bool {
+    let devices = std::fs::read_dir("/dev/dri").into_iter().flatten().flatten();
+    let mut names = devices.map(|device| device.file_name());
+    FREEDESKTOP && !names.any(|name| name.as_encoded_bytes().starts_with(b"render"))
+}
+
+/// With no graphics processor WebKitGTK emulates one, at several times the cost of painting
+/// directly. Call it before any thread is started.
+#[allow(unsafe_code)]
+pub fn choose_way_to_paint() {
+    // WebDriver's screenshots never return without compositing.
+    let is_driven = std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_some();
+    let switch = if is_driven {
+        "WEBKIT_SKIA_ENABLE_CPU_RENDERING"
+    } else {
+        "WEBKIT_DISABLE_COMPOSITING_MODE"
+    };
+    if lacks_graphics_processor() && std::env::var_os(switch).is_none() {
+        // SAFETY: no other thread exists yet.
+        unsafe { std::env::set_var(switch, "1") };
+    }
+}
+
 /// A freedesktop notification's body is markup.
 pub fn notification_body(text: &str) -> String {
     if FREEDESKTOP { text.replace('&', "&amp;").replace('<', "&lt;") } else { text.to_owned() }

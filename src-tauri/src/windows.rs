@@ -28,6 +28,8 @@ use crate::{
 pub struct Boot {
     menu: Vec<MenuEntry>,
     mac: bool,
+    /// Whether motion would cost more processor time than it is worth.
+    still: bool,
     /// The user's own folder, which paths are shown relative to.
     user_folder: Option<PathBuf>,
     frame: Vec<Update>,
@@ -51,6 +53,7 @@ pub fn open(desk: &Arc<Desk>, project: Option<ProjectId>) -> Result<Arc<Session>
     let boot = Boot {
         menu: actions::entries(),
         mac: cfg!(target_os = "macos"),
+        still: platform::lacks_graphics_processor(),
         user_folder: std::env::home_dir().filter(|folder| folder.to_str().is_some()),
         frame: session.picture()?,
     };

@@ -21,6 +21,10 @@ export type AppId = string;
  */
 export type Boot = { menu: Array<MenuEntry>, mac: boolean,
 /**
+ * Whether motion would cost more processor time than it is worth.
+ */
+still: boolean,
+/**
  * The user's own folder, which paths are shown relative to.
  */
 user_folder: string | null, frame: Array<Update>, };
@@ -403,7 +407,7 @@ export type Tool = { program: string,
  */
 remedy: string, };
 
-export type Update = { "part": "overview", "value": Overview } | { "part": "project", "value": ProjectView | null } | { "part": "survey", "value": Survey | null } | { "part": "log", "value": ShownLog | null } | { "part": "pressed", "value": number } | { "part": "run", "value": Verb } | { "part": "trouble", "value": Problem } | { "part": "dragging", "value": boolean };
+export type Update = { "part": "overview", "value": Overview } | { "part": "project", "value": ProjectView | null } | { "part": "survey", "value": Survey | null } | { "part": "log", "value": ShownLog | null } | { "part": "tail", "value": [DeploymentId, Array<Row>] } | { "part": "pressed", "value": number } | { "part": "run", "value": Verb } | { "part": "trouble", "value": Problem } | { "part": "dragging", "value": boolean };
 
 export type Upload = { sent_bytes: number, total_bytes: number, };
 

@@ -12,7 +12,10 @@ pub mod surveyor;
 
 use serde::Serialize;
 use shiponce_protocol::{DeploymentId, Millis, Problem, Status};
-use shiponce_workspace::view::{LogSummary, ProjectView};
+use shiponce_workspace::{
+    log_view::Row,
+    view::{LogSummary, ProjectView},
+};
 use ts_rs::TS;
 
 pub use self::{
@@ -30,6 +33,8 @@ pub enum Update {
     Project(Option<Box<ProjectView>>),
     Survey(Option<Box<Survey>>),
     Log(Option<ShownLog>),
+    /// The last few lines of the log, when they are new. The page draws them without asking.
+    Tail(DeploymentId, Vec<Row>),
     /// The number of the page's last press that the project's state accounts for.
     Pressed(u32),
     /// A choice from the menu.

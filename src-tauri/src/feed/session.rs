@@ -18,6 +18,7 @@ use crate::desk::Desk;
 
 /// A web view may give up on a request that takes a minute.
 const LONGEST_WAIT: Duration = Duration::from_secs(45);
+const TAIL_LINES: u64 = 64;
 
 pub struct Session {
     pub desk: Arc<Desk>,
@@ -121,6 +122,7 @@ impl Session {
             let picture = self.picture()?;
             let mut frame = picture.clone();
             frame.retain(|part| !drawn.contains(part));
+            frame.extend(self.tail(&drawn, &picture));
             *drawn = picture;
             self.quietly(|wishes| frame.append(&mut wishes.messages));
             if !frame.is_empty() {
@@ -151,6 +153,21 @@ impl Session {
             Update::Log(log),
             Update::Pressed(pressed),
         ])
+    }
+
+    /// The lines that the shown log has gained between two pictures, if they are few.
+    fn tail(&self, before: &[Update], after: &[Update]) -> Option<Update> {
+        let length = |picture: &[Update]| {
+            picture.iter().find_map(|part| match part {
+                Update::Log(Some(log)) => Some((log.deployment, log.summary.lines)),
+                _ => None,
+            })
+        };
+        let (deployment, lines) = length(after)?;
+        let known = length(before).filter(|(shown, _)| *shown == deployment).map_or(0, |it| it.1);
+        let gained = lines.checked_sub(known).filter(|gained| (1..=TAIL_LINES).contains(gained))?;
+        let rows = self.desk.workspace.log_view(deployment).rows(known, gained as usize, "");
+        Some(Update::Tail(deployment, rows.ok()?))
     }
 
     /// The wanted project or, when that one has been removed, the first.

@@ -1,4 +1,4 @@
-//! What a window costs to start and to keep open, beside an empty Tauri window.
+//! What a window costs to start and to keep open, beside an empty Tauri window that paints the same way.
 
 use std::{
     fs::{self, File},

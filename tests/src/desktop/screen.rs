@@ -125,6 +125,8 @@ impl Screen {
         command.env("GDK_BACKEND", "x11").env("NO_AT_BRIDGE", "1").env("LC_ALL", "C.UTF-8");
         command.env("GSETTINGS_BACKEND", "memory").env("XDG_CONFIG_HOME", self.file("config"));
         command.env("XDG_CACHE_HOME", self.file("cache")).env("XDG_DATA_HOME", self.file("data"));
+        // As the app paints with no graphics processor, when no driver is to take screenshots.
+        command.env("WEBKIT_DISABLE_COMPOSITING_MODE", "1");
         let path = std::env::var("PATH").unwrap();
         command.env("PATH", format!("{}:{path}", self.file("bin").display()));
     }

@@ -1,6 +1,7 @@
 import type { DeploymentId, Matches, Row } from "../bindings";
 import { call } from "../state/backend";
 import { attempt } from "../state/feedback.svelte";
+import { picture } from "../state/picture.svelte";
 
 const TYPING_MS = 120;
 const LISTED_MATCHES = 10_000;
@@ -45,15 +46,20 @@ export class Rows {
       const reusable = query === this.#query ? this.held : [];
       const kept = reusable.filter(({ number }) => number >= first && number <= last);
       const [from, to] = [kept[0]?.number ?? last + 1, kept.at(-1)?.number ?? last];
-      const read = (after: number, limit: number) =>
-        limit > 0 ? call("log_rows", this.#deployment, after, limit, query) : [];
       const [above, below] = await Promise.all([
-        read(first - 1, from - first),
-        read(to, last - to),
+        this.#read(first - 1, from - first, query),
+        this.#read(to, last - to, query),
       ]);
       this.held = [...above, ...kept, ...below];
       this.#query = query;
     });
+  }
+
+  #read(after: number, limit: number, query: string): Row[] | Promise<Row[]> {
+    const tail = !query && picture.tail?.[0] === this.#deployment ? picture.tail[1] : [];
+    const atHand = tail.filter(({ number }) => number > after && number <= after + limit);
+    if (atHand.length >= limit) return atHand;
+    return call("log_rows", this.#deployment, after, limit, query);
   }
 }
 

@@ -1,6 +1,7 @@
 <!-- A state as a small sign. Each has a shape of its own, so none depends on colour. -->
 <script lang="ts">
   import type { Mark } from "../bindings";
+  import { boot } from "../state/backend";
 
   const { mark }: { mark: Mark | "stopped" | "ready" } = $props();
 
@@ -18,7 +19,13 @@
   };
 </script>
 
-<svg class={mark} viewBox="0 0 16 16" width="16" height="16" aria-hidden="true">
+<svg
+  class={[mark, { still: boot.still }]}
+  viewBox="0 0 16 16"
+  width="16"
+  height="16"
+  aria-hidden="true"
+>
   <circle cx="8" cy="8" r="6.25" />
   <path d={strokes[mark]} />
 </svg>
@@ -43,7 +50,7 @@
   }
 
   /* It turns in steps: a smooth turn would repaint the window sixty times a second. */
-  .publishing {
+  .publishing:not(.still) {
     animation: turn 1s steps(8) infinite;
   }
 

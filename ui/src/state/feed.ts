@@ -45,6 +45,9 @@ function apply(update: Update, run: (verb: Verb) => void) {
     case "log":
       picture.log = update.value;
       break;
+    case "tail":
+      picture.tail = update.value;
+      break;
     case "pressed":
       picture.pressed = update.value;
       break;
