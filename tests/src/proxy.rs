@@ -27,8 +27,8 @@ pub enum Fault {
     Reply(String),
     /// The server acts, and its reply is lost.
     DropReply,
-    /// The server gets it twice.
-    Duplicate,
+    /// The server gets it at once, and again after this long.
+    Duplicate(Duration),
     Delay(Duration),
     /// The connection ends at once, and the server gets the request when the test says so.
     Late(watch::Receiver<bool>),
@@ -179,7 +179,16 @@ async fn relay(client: TcpStream, state: Arc<Mutex<State>>) -> io::Result<()> {
             let _ = go.wait_for(|go| *go).await;
             return send().await.map(drop);
         }
-        Fault::Duplicate => send().await.map(|_| u64::MAX)?,
+        Fault::Duplicate(after) => {
+            let (server, request) = (server.clone(), request.clone());
+            tokio::spawn(async move {
+                tokio::time::sleep(after).await;
+                let mut server = TcpStream::connect(server).await?;
+                server.write_all(&request).await?;
+                server.read_u8().await
+            });
+            u64::MAX
+        }
         Fault::Delay(time) => {
             tokio::time::sleep(time).await;
             u64::MAX

@@ -73,11 +73,12 @@ impl Storm {
         }
         let faults = Arc::new(AtomicU64::new(0));
         let (mut random, count) = (Rng::with_seed(seed ^ 0x5eed), faults.clone());
-        proxy.rule(move |_| {
-            let fault = match random.u8(..30) {
+        proxy.rule(move |line| {
+            let odds = if line.ends_with("/publish") { 16 } else { 40 };
+            let fault = match random.u8(..odds) {
                 0 => Fault::Reset,
                 1 => Fault::DropReply,
-                2 => Fault::Duplicate,
+                2 | 6 => Fault::Duplicate(Duration::from_millis(random.u64(..2000))),
                 3 => Fault::Delay(Duration::from_millis(random.u64(..600))),
                 4 => Fault::CutReply(random.u64(..900)),
                 5 => Fault::Late(after(Duration::from_millis(random.u64(..1500)))),
@@ -208,7 +209,7 @@ impl User {
         let count = self.pages.len();
         let page = match roll {
             0..6 if count > 0 => self.pages[count - 1 - pick % count.min(3)].clone(),
-            6..9 => format!("{who}-{count}-broken"),
+            6..14 => format!("{who}-{count}-broken"),
             _ => format!("{who}-{count}-fine"),
         };
         self.site.edit(&page);

@@ -32,6 +32,7 @@ async fn request_that_arrives_late_does_not_replace_a_newer_press() {
 
     arrive.send_replace(true);
     assert_eq!(until("the answer", async || proxy.statuses("/publish").get(1).copied()).await, 409);
+    assert!(server.log().contains("Superseded"));
     assert_eq!(get(server.link("blog")).await.text(), "new");
 }
 
