@@ -26,6 +26,7 @@ mod send;
 mod server;
 mod switching;
 mod tracker;
+mod upload;
 pub mod view;
 mod waiting;
 mod watch;
@@ -57,7 +58,7 @@ pub use crate::{
 use crate::{follow::Follows, home::Home, logins::Logins, mirror::Mirror};
 
 /// Presses that upload at one time. Each holds a few batches in memory.
-const SENDERS: usize = 6;
+const SENDERS: usize = 3;
 
 pub struct Options {
     pub home: PathBuf,

@@ -1,39 +1,29 @@
 //! One try at sending a press. It asks first, so that the server numbers the press at once, and
 //! uploads only what the server then lacks.
 
-use std::{
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering},
-    },
-    time::Duration,
-};
+use std::time::Duration;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use shiponce_content::pack::{self, PackFile};
+use shiponce_content::pack;
 use shiponce_protocol::{
-    Accepted, App, Code, Conflict, Envelope, Hash, IDEMPOTENCY_KEY, Intent, Millis, Origin,
-    Problem, PublishRequest, Result, SwitchRequest, WithdrawRequest, Withdrawal, limits,
+    Accepted, App, Code, Conflict, Envelope, IDEMPOTENCY_KEY, Intent, Millis, Origin, Problem,
+    PublishRequest, SwitchRequest, WithdrawRequest, Withdrawal, limits,
 };
 use tokio::time::sleep;
 
 use crate::{
-    Workspace,
-    home::cannot,
-    lock,
+    Workspace, lock,
     mirror::Press,
     now,
     outbox::Part,
     press::Event,
     remote::{Answer, Failure, Remote, next_try},
-    view::Upload,
 };
 
 /// An answer within this long of the press shows that the server heard it as it was made.
 const PROMPT_MS: Millis = 5_000;
 /// A press that takes longer than this to be accepted is made safe from a power cut meanwhile.
 const SECURE_AFTER: Duration = Duration::from_millis(750);
-const PROGRESS_EVERY: Duration = Duration::from_millis(100);
 
 impl Workspace {
     pub(crate) async fn send(&self, press: &Press) -> Event {
@@ -142,48 +132,6 @@ impl Workspace {
         let is_small = path.metadata().ok()?.len() <= limits::INLINE_PACK_BYTES as u64;
         let pack = (is_small && press.state.tries == 0).then(|| std::fs::read(path).ok())??;
         pack.starts_with(pack::HEADER).then(|| BASE64_STANDARD.encode(pack))
-    }
-
-    async fn upload(&self, remote: &Remote, press: &Press) -> Answer<()> {
-        let _turn = self.senders.acquire().await;
-        // The rest goes first: an object must come after all that it names.
-        for part in [Part::Rest, Part::Pack] {
-            let path = self.outbox_file(press.id, part);
-            let opening = path.clone();
-            let Some(mut file) = self.blocking(move |_| Ok(PackFile::open(&opening).ok())).await?
-            else {
-                continue;
-            };
-            let hashes: Vec<Hash> = file.records.iter().map(|record| record.hash).collect();
-            let missing = remote.missing(press.app, &hashes).await?;
-            let mut records = std::mem::take(&mut file.records);
-            records.retain(|record| missing.contains(&record.hash));
-            let total_bytes = records.iter().map(pack::Record::size).sum();
-            let sent = Arc::new(AtomicU64::new(0));
-            let sending = async {
-                for batch in pack::batches(records) {
-                    let bytes = file.cut(&batch).map_err(|error| cannot("read", &path, &error))?;
-                    let sent = sent.clone();
-                    let count = move |bytes| _ = sent.fetch_add(bytes, Ordering::Relaxed);
-                    remote.upload(press.app, bytes, count).await?;
-                }
-                Answer::Ok(())
-            };
-            tokio::select! {
-                uploaded = sending => uploaded?,
-                shown = self.show_progress(press, &sent, total_bytes) => shown?,
-            }
-        }
-        Ok(())
-    }
-
-    async fn show_progress(&self, press: &Press, sent: &AtomicU64, total_bytes: u64) -> Result<()> {
-        loop {
-            sleep(PROGRESS_EVERY).await;
-            let sent_bytes = sent.load(Ordering::Relaxed).min(total_bytes);
-            let upload = Some(Upload { sent_bytes, total_bytes });
-            self.mirror.write(|db| db.change_press(press.id, |press| press.upload = upload))?;
-        }
     }
 
     pub(crate) async fn withdraw(&self, press: &Press) -> Event {
