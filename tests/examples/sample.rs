@@ -35,7 +35,8 @@ async fn main() {
 
     let postgres = Postgres::start();
     let (database, storage) = (postgres.new_database(), team.path().join("storage"));
-    let mut server = Server::started(&["--database", &database, "--storage", storage.to_str().unwrap()]).await;
+    let mut server =
+        Server::started(&["--database", &database, "--storage", storage.to_str().unwrap()]).await;
     publish_twice(&Home::of(server.url())).await;
     server.stop().await;
     let dump = ["--no-owner", "--inserts", "--file=postgres.sql", &database];
@@ -43,7 +44,8 @@ async fn main() {
 
     let sample = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("samples/{VERSION}.tar.gz"));
     let mut tar = Command::new("tar");
-    tar.args(["--exclude=builds", "--exclude=server.json", "--exclude=*.lock", "-czf"]).arg(&sample);
+    tar.args(["--exclude=builds", "--exclude=server.json", "--exclude=*.lock", "-czf"])
+        .arg(&sample);
     tar.arg("-C").arg(home.path()).args(["mirror", "outbox", "local"]);
     run(tar.arg("-C").arg(team.path()).args(["storage", "postgres.sql"]));
     println!("Made {}", sample.display());

@@ -2,8 +2,12 @@
 //!
 //! A failed write is ignored, so that a closed pipe does not stop a publish.
 
-use std::{borrow::Cow, cell::OnceCell, fmt::Display, io::Write, process::ExitCode};
+use std::{cell::OnceCell, fmt::Display, io::Write, process::ExitCode};
 
+use anstream::{
+    AutoStream,
+    stream::{AsLockedWrite, RawStream},
+};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
@@ -36,7 +40,7 @@ impl Printer {
 
     /// Says whether anyone still reads it.
     pub fn data(&self, text: &str) -> bool {
-        anstream::stdout().write_all(harmless(text).as_bytes()).is_ok()
+        write(std::io::stdout(), text)
     }
 
     pub fn note(&self, text: impl Display) {
@@ -47,7 +51,7 @@ impl Printer {
         if let Some(bar) = self.upload.get().filter(|bar| !bar.is_finished()) {
             bar.finish_and_clear();
         }
-        let _ = anstream::stderr().write_all(harmless(text).as_bytes());
+        write(std::io::stderr(), text);
     }
 
     pub fn upload(&self, Upload { sent_bytes, total_bytes }: Upload) {
@@ -115,12 +119,20 @@ pub fn log_text(lines: &[LogLine]) -> String {
     text
 }
 
-/// Keeps colours, and drops every other order that a log or a name could give a terminal.
-fn harmless(text: &str) -> Cow<'_, str> {
-    let is_order = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
-    if !text.contains(is_order) {
-        return text.into();
+/// Says whether it was written. Colours go only where they are wanted.
+fn write(mut stream: impl RawStream + AsLockedWrite, text: &str) -> bool {
+    // A long log is nearly all plain, and this test is many times faster than parsing it.
+    let is_plain = |byte| matches!(byte, b'\n' | b'\t' | b' '..=b'~');
+    if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
+        return stream.write_all(text.as_bytes()).is_ok();
     }
+    AutoStream::auto(stream).write_all(harmless(text).as_bytes()).is_ok()
+}
+
+/// Keeps colours, and drops every other order that a log or a name could give a terminal.
+fn harmless(text: &str) -> String {
+    let is_order = |letter: char| letter.is_control() && !matches!(letter, '\n' | '\t');
+
     let mut kept = String::with_capacity(text.len());
     for line in text.split_inclusive('\n') {
         let body = line.trim_end_matches('\n');
@@ -140,7 +152,7 @@ fn harmless(text: &str) -> Cow<'_, str> {
         }
         kept += &line[body.len()..];
     }
-    kept.into()
+    kept
 }
 
 #[cfg(test)]
