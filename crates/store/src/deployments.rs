@@ -13,9 +13,6 @@ use crate::{
     rules::Product,
 };
 
-/// The most deployments that a history lists.
-const HISTORY_LENGTH: u32 = 100;
-
 /// What a deployment that succeeded puts behind its link.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
@@ -79,8 +76,8 @@ impl Store {
         self.transact(Mode::Read, move |tx| {
             let report = apps::report(tx, app)?;
             let rows = tx.query(
-                select_deployments!("WHERE d.app_id = ?1 ORDER BY d.number DESC LIMIT ?2"),
-                &values![app, HISTORY_LENGTH],
+                select_deployments!("WHERE d.app_id = ?1 ORDER BY d.number DESC"),
+                &values![app],
             )?;
             let deployments = rows.into_iter().map(|row| Ok(read(tx, row)?.report));
             Ok(History { app: report, deployments: deployments.collect::<Result<_>>()? })
