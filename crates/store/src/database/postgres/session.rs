@@ -1,6 +1,12 @@
 //! Transactions on one connection.
 
-use std::{collections::HashMap, error::Error, pin::pin, sync::Mutex, time::Duration};
+use std::{
+    collections::HashMap,
+    error::Error,
+    pin::pin,
+    sync::Mutex,
+    time::{Duration, Instant},
+};
 
 use bytes::BytesMut;
 use futures_util::{
@@ -24,6 +30,8 @@ use crate::{
 /// After this long without an answer, the connection is given up.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
 const BEGIN_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection that answered this lately is not tried before a transaction is sent on it.
+const TRUSTED_FOR: Duration = Duration::from_millis(20);
 /// Few enough for `join_all` to poll them all, in order.
 const QUEUED_STATEMENTS: usize = 16;
 const STATEMENTS_IN_FLIGHT: usize = 256;
@@ -34,6 +42,7 @@ pub struct Connection {
     /// The thread that runs a transaction drives its socket too, so no statement changes threads.
     /// `None` once it has broken.
     runtime: Option<Runtime>,
+    last_commit: Option<Instant>,
 }
 
 impl Connection {
@@ -41,7 +50,7 @@ impl Connection {
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
         let runtime = runtime.map_err(out_of_reach)?;
         let (client, _) = runtime.block_on(address.connect())?;
-        Ok(Self { client, statements: HashMap::new(), runtime: Some(runtime) })
+        Ok(Self { client, statements: HashMap::new(), runtime: Some(runtime), last_commit: None })
     }
 
     /// The connection goes back to `idle` when the transaction has ended cleanly.
@@ -50,8 +59,17 @@ impl Connection {
         begin: &str,
         idle: &'a Mutex<Vec<Self>>,
     ) -> Result<Box<dyn Session + 'a>> {
-        self.wait_for(BEGIN_TIMEOUT, async |client| client.batch_execute(begin).await)?;
-        Ok(Box::new(Lent { connection: Some(self), idle, queued: Vec::new(), has_ended: false }))
+        let mut queued = Vec::new();
+        match self.statements.get(begin) {
+            Some(begin) if self.last_commit.take().is_some_and(|at| at.elapsed() < TRUSTED_FOR) => {
+                queued.push((begin.clone(), Vec::new()));
+            }
+            _ => {
+                self.wait_for(BEGIN_TIMEOUT, async |client| client.batch_execute(begin).await)?;
+                self.prepare(begin)?;
+            }
+        }
+        Ok(Box::new(Lent { connection: Some(self), idle, queued, has_ended: false }))
     }
 
     fn wait<T>(
@@ -194,6 +212,7 @@ impl Session for Lent<'_> {
         }
         sql += "COMMIT";
         self.wait(async |client| client.batch_execute(&sql).await)?;
+        self.connection().last_commit = Some(Instant::now());
         self.has_ended = true;
         Ok(())
     }
