@@ -62,11 +62,6 @@ impl Work {
         self.log.say(LineKind::Note, text.as_ref());
     }
 
-    /// Logs text as if the build had printed it.
-    pub fn print(&self, text: impl AsRef<str>) {
-        self.log.say(LineKind::Output, text.as_ref());
-    }
-
     /// Renews the claim, and with it the deadline of the running step.
     pub(crate) async fn beat(&self) -> Result<(), ClaimError> {
         // The database counts the lease from some moment after this one.
