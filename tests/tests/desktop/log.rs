@@ -58,13 +58,16 @@ async fn a_million_lines_scroll_and_search_a_hidden_window_catches_up_and_cancel
     site.build_with(&format!("seq 1000000; {megabyte}; {pause}; echo the very end; {wait}"));
     let (_app, window) = desktop.open(&site).await;
     window.click("Publish").await;
+    let line = "Number(document.querySelector('[role=log] .line')?.dataset.number)";
+    for passed in [300_000, 600_000] {
+        window.holds(&format!("{line} > {passed}")).await;
+    }
     window.sees(LOG, "1000000\nxxxx").await;
     assert!(window.count("[role=log] .line").await < 200);
     assert!(window.text(LOG).await.len() < 10_000);
 
     // Scrolling leaves the tail, and new lines then move nothing.
     window.run(&format!("{SCROLLER}.scrollTop = {SCROLLER}.scrollHeight / 2"), &[]).await;
-    let line = "Number(document.querySelector('[role=log] .line').dataset.number)";
     window.holds(&format!("Math.abs({line} - 500000) < 1000")).await;
     window.fill("Search the log", "777777").await;
     window.sees(CHOSEN, "777777").await;

@@ -71,6 +71,7 @@ async fn a_press_during_another_workspaces_build_follows_it_and_the_last_press_g
     site.edit("three");
     window.click("Publish").await;
     gate.reached_by(3).await;
+    window.sees(STATE, "· usually").await;
     site.edit("two");
     window.click("Publish").await;
     window.sees(STATE, "Your newer changes are next").await;
