@@ -4,7 +4,8 @@ import type { Actor, Deployment, ServerView } from "./bindings";
 import { boot } from "./state/backend";
 import { nowToTheMinute } from "./state/clock";
 
-export const number = (value: number) => value.toLocaleString("en");
+/** The locale's data is slow to load, so a first picture of small numbers does without it. */
+export const number = (value: number) => (value < 1000 ? `${value}` : value.toLocaleString("en"));
 
 export const count = (value: number, noun: string, plural = `${noun}s`) =>
   `${number(value)} ${value === 1 ? noun : plural}`;
@@ -83,5 +84,5 @@ export function folder(path: string): string {
 /** Whether `text` holds `query`, whatever the letter case and the way that accents are composed. */
 export function matches(text: string, query: string): boolean {
   const plain = (words: string) => words.normalize().toLowerCase();
-  return plain(text).includes(plain(query.trim()));
+  return !query || plain(text).includes(plain(query.trim()));
 }
