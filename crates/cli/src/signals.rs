@@ -14,3 +14,18 @@ pub async fn stop_request() {
     }
     let _ = tokio::signal::ctrl_c().await;
 }
+
+/// The same, or the terminal closing. A server does not use it, so that `nohup` works.
+pub async fn leave_request() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut hangup) = signal(SignalKind::hangup()) {
+            return tokio::select! {
+                _ = hangup.recv() => {}
+                () = stop_request() => {}
+            };
+        }
+    }
+    stop_request().await
+}

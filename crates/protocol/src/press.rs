@@ -77,6 +77,8 @@ pub struct Envelope {
     pub base: Option<Base>,
     /// Raise it to run an accepted press again, after its deployment ended without success.
     pub attempt: u32,
+    /// It was made some time ago. It then never takes the place of another workspace's waiting press.
+    pub late: bool,
     pub actor: Actor,
 }
 

@@ -70,12 +70,13 @@ pub fn judge(intent: &Intent, envelope: &Envelope, facts: &Facts) -> Verdict {
     let (Target::Live, Some(change)) = (intent.target(), facts.last_change) else {
         return Verdict::TryClaim;
     };
-    if facts.number < facts.live_press {
-        return Verdict::Superseded(Some(change.deployment));
-    }
+    // Before the numbers: a press that still has its base was heard late, so the person chooses.
     let is_news = envelope.base.is_some_and(|base| base.last_change != Some(change.deployment));
     if is_news && !change.is_own && facts.already_served.is_none() {
         return Verdict::LiveChanged(change.deployment);
+    }
+    if facts.number < facts.live_press {
+        return Verdict::Superseded(Some(change.deployment));
     }
     Verdict::TryClaim
 }

@@ -80,6 +80,7 @@ impl Workspace {
             Some(url) => url.parse()?,
             None => self.mirror.read(|db| self.default_server(db))?,
         };
+        self.choose_server(&server)?;
         Ok(self.reach(&server).await?)
     }
 }

@@ -3,6 +3,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
+    sync::atomic::Ordering,
     time::Duration,
 };
 
@@ -24,6 +25,7 @@ use crate::{
 pub const SENDER_MODE: &str = "__sender";
 /// Timers stand still while a laptop sleeps, so a queue is looked at this often.
 const QUEUE_TICK: Duration = Duration::from_millis(250);
+const WITHDRAWAL_PATIENCE: Duration = Duration::from_secs(3);
 const REST: Duration = Duration::from_millis(50);
 const CONFIRM_EVERY: Duration = Duration::from_secs(60);
 
@@ -33,6 +35,7 @@ type Watched = (Server, Option<Millis>, Vec<shiponce_protocol::AppId>);
 impl Workspace {
     /// Goes on in the background until [`Self::leave`].
     pub fn attend(&self) {
+        self.is_attending.store(true, Ordering::Relaxed);
         let workspace = self.clone();
         self.spawn(async move {
             let (mut changes, mut streams) = (workspace.changes(), HashMap::new());
@@ -162,15 +165,16 @@ impl Workspace {
     }
 
     /// Waits a moment for the servers to hear of discarded presses.
-    pub async fn finish_withdrawals(&self, patience: Duration) {
+    pub async fn finish_withdrawals(&self) {
         let mut changes = self.changes();
         let is_pending = || {
             let open = self.mirror.read(|db| db.open_presses()).unwrap_or_default();
             open.iter().any(|press| press.state.stage == Stage::Withdrawing { retry_at: 0 })
         };
-        let _ =
-            timeout(patience, async { while is_pending() && changes.changed().await.is_ok() {} })
-                .await;
+        let _ = timeout(WITHDRAWAL_PATIENCE, async {
+            while is_pending() && changes.changed().await.is_ok() {}
+        })
+        .await;
     }
 
     /// The work of the detached sender.
@@ -178,7 +182,11 @@ impl Workspace {
         let mut open = self.mirror.read(|db| db.open_presses())?;
         open.retain(|press| press.needs_carrying());
         let results = open.iter().map(|press| self.track(press.id.into()).report());
-        join_all(results).await.into_iter().try_for_each(|report| report.map(drop))
+        let reports = join_all(results).await;
+        // What is left waits for a window or `sync`. Handing it on would never end.
+        self.leaving.cancel();
+        lock(&self.carried).clear();
+        reports.into_iter().try_for_each(|report| report.map(drop))
     }
 
     /// Stops all background work, and hands what is under way to a detached sender.

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use shiponce_protocol::{DeploymentId, PressId, Result};
+use shiponce_protocol::{DeploymentId, PressId, ProjectId, Result};
 use tokio::time::{sleep, timeout};
 use tracing::Instrument;
 
@@ -13,7 +13,7 @@ use crate::{
     Workspace,
     home::FileLock,
     lock,
-    mirror::Press,
+    mirror::{Db, Press},
     outbox::Part,
     press::{Ending, Event, Stage},
     remote::{is_due, next_try},
@@ -50,6 +50,37 @@ impl Workspace {
         self.spawn(
             carrying.instrument(tracing::info_span!("press", %id, app = field, deployment = field)),
         );
+    }
+
+    /// Also picks up the project's presses that a killed process left.
+    pub(crate) fn carry_all_of(&self, project: ProjectId) -> Result<()> {
+        let open = self.mirror.read(|db| db.open_presses_of(project))?;
+        open.iter().filter(|press| press.needs_carrying()).for_each(|press| self.carry(press.id));
+        Ok(())
+    }
+
+    /// Picks up presses that were left, and returns once none waits for a build that has ended.
+    pub async fn catch_up_presses(&self, project: ProjectId) -> Result<()> {
+        let mut changes = self.changes();
+        let is_left = |db: &Db| {
+            for press in db.open_presses_of(project)? {
+                let running = db.app(&press.server, press.app)?.and_then(|app| app.running);
+                if press
+                    .state
+                    .stage
+                    .awaited()
+                    .is_some_and(|id| running.is_none_or(|it| it.id != id))
+                {
+                    return Ok(true);
+                }
+            }
+            Ok(false)
+        };
+        while self.mirror.read(is_left)? {
+            self.carry_all_of(project)?;
+            let _ = changes.changed().await;
+        }
+        Ok(())
     }
 
     /// Sends the chosen presses again.
@@ -116,10 +147,14 @@ impl Workspace {
     /// A terminal can have a token in its environment that a window does not.
     async fn lacks_its_token(&self, press: &Press) -> Result<bool> {
         let server = press.server.clone();
-        if press.actor.via == self.actor.via || server.url().is_none() {
+        let may_be_own = press.actor.via == self.actor.via && press.made_at >= self.opened_at;
+        if may_be_own || server.url().is_none() {
             return Ok(false);
         }
-        self.blocking(move |workspace| Ok(workspace.token(&server).is_err())).await
+        let lack = self.blocking(move |workspace| Ok(workspace.token(&server).err())).await?;
+        let is_lacking = lack.is_some();
+        lock(&self.logins.lacking).insert(press.server.clone(), lack);
+        Ok(is_lacking)
     }
 
     async fn move_on(&self, press: &Press) -> Result<()> {
@@ -133,12 +168,8 @@ impl Workspace {
         // A press is shown as waiting only once its bytes are safe.
         let next = press.state.clone().after(event.clone()).stage;
         let waiting = press.clone();
-        match next {
-            Stage::Queued { .. } | Stage::Held { .. } => {
-                self.blocking(move |workspace| workspace.secure_whole(&waiting)).await?;
-            }
-            Stage::Behind { .. } => self.blocking(move |it| it.secure(waiting.id)).await?,
-            _ => {}
+        if next.is_waiting() && next != Stage::Sending {
+            self.blocking(move |workspace| workspace.secure_whole(&waiting)).await?;
         }
         tracing::info!(?event, ?next);
         self.mirror.write(|db| {

@@ -82,6 +82,7 @@ impl Workspace {
             Some(url) => url.parse()?,
             None => self.mirror.read(|db| self.server_of(db, &project))?,
         };
+        self.choose_server(&server)?;
         let app = match &to.app {
             Some(slug) => Some(self.app_named(&server, slug).await?),
             None => {

@@ -11,6 +11,7 @@ mod follow;
 mod home;
 mod identity;
 mod inspect;
+mod joining;
 pub mod local;
 pub mod log_view;
 mod logins;
@@ -34,7 +35,7 @@ mod watch;
 use std::{
     collections::{HashMap, HashSet},
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicBool},
     time::{SystemTime, UNIX_EPOCH},
 };
 
@@ -76,6 +77,9 @@ pub struct Shared {
     logins: Logins,
     actor: Actor,
     runtime: Handle,
+    opened_at: Millis,
+    /// Whether event streams keep the mirror current.
+    is_attending: AtomicBool,
     /// Ends all background work.
     leaving: CancellationToken,
     /// One entry for each press whose snapshot is being taken.
@@ -113,6 +117,8 @@ impl Workspace {
             mirror,
             actor,
             runtime: Handle::try_current().map_err(Problem::internal)?,
+            opened_at: now(),
+            is_attending: AtomicBool::new(false),
             leaving: CancellationToken::new(),
             capturing: Mutex::default(),
             carried: Mutex::default(),

@@ -126,6 +126,10 @@ pub(crate) fn start(home: &Home) -> Result<Access> {
     }
 }
 
+fn release(version: &str) -> Vec<u64> {
+    version.split(['.', '-']).map_while(|part| part.parse().ok()).collect()
+}
+
 fn cannot_start(cause: impl std::fmt::Display) -> Problem {
     let hint = "Try again. The files in the data folder's `logs` have the details";
     Problem::new(Code::Unreachable, format!("The local server did not start: {cause}"), hint)
@@ -153,9 +157,12 @@ impl Workspace {
         Ok(true)
     }
 
-    /// Stops a server of another release if it is building nothing, so that ours is started next.
+    /// Stops an older server if it is building nothing, so that ours is started next. A newer one
+    /// stays: after an upgrade, the program that an old window would start is that same newer one.
     pub(crate) async fn renew_local(&self) -> Result<()> {
-        if let Some(access) = self.find_local().await?.filter(|found| found.version != VERSION) {
+        if let Some(access) =
+            self.find_local().await?.filter(|found| release(&found.version) < release(VERSION))
+        {
             let remote = self.remote(&Server::local(), access.url(), access.token);
             let apps = remote.json::<Vec<App>>(remote.get("apps")).await;
             if apps.is_ok_and(|apps| apps.iter().all(|app| app.running.is_none())) {

@@ -4,7 +4,7 @@ use std::{collections::HashMap, fs, path::PathBuf, sync::Mutex};
 
 use keyring::Entry;
 use shiponce_content::Kind;
-use shiponce_protocol::{App, Code, Millis, Problem, Result};
+use shiponce_protocol::{App, Code, Millis, Problem, ProjectId, Result};
 
 use crate::{
     Workspace,
@@ -26,6 +26,8 @@ pub struct Logins {
     token: Option<String>,
     /// By the time of the login, so that another process's new login is noticed.
     read: Mutex<HashMap<(Server, Millis), String>>,
+    /// Why this process can't follow another's press on a server, if it can't.
+    pub lacking: Mutex<HashMap<Server, Option<Problem>>>,
 }
 
 impl Logins {
@@ -39,6 +41,7 @@ impl Logins {
             server: variable(SERVER_VARIABLE).map(|url| url.parse()).transpose().map_err(named)?,
             token: variable(TOKEN_VARIABLE).map(|token| checked(&token)).transpose()?,
             read: Mutex::default(),
+            lacking: Mutex::default(),
         })
     }
 }
@@ -109,13 +112,35 @@ impl Workspace {
         Ok(self.logins.server.clone().or(login).unwrap_or_else(Server::local))
     }
 
-    /// The environment's token is never sent to a server other than the one named beside it.
+    /// A command acts on this server, so a token in the environment with no server beside it is
+    /// meant for this one. That is remembered, for whoever sends the press later with that token.
+    pub(crate) fn choose_server(&self, server: &Server) -> Result<()> {
+        match self.pairing(server).filter(|file| server.url().is_some() && !file.exists()) {
+            Some(file) => write_private(&file, b""),
+            None => Ok(()),
+        }
+    }
+
+    /// Says that the person has turned to this project.
+    pub fn act_on(&self, project: ProjectId) -> Result<ProjectId> {
+        self.choose_server(&self.placed(project)?.1).map(|()| project)
+    }
+
+    fn pairing(&self, server: &Server) -> Option<PathBuf> {
+        let token = self.logins.token.as_ref().filter(|_| self.logins.server.is_none())?;
+        let name = Kind::Chunk.hash(format!("{server} {token}").as_bytes());
+        Some(self.home.join(format!("logins/{name}.paired")))
+    }
+
+    /// The environment's token goes only to the server named beside it, or chosen with it.
     pub(crate) fn token(&self, server: &Server) -> Result<String> {
         let Logins { server: named, token, .. } = &self.logins;
         let given = |applies: bool| token.clone().filter(|_| applies);
         let found = match given(named.as_ref() == Some(server)) {
             Some(token) => Some(token),
-            None => self.kept_token(server)?.or_else(|| given(named.is_none())),
+            None => self
+                .kept_token(server)?
+                .or_else(|| given(self.pairing(server).is_some_and(|it| it.exists()))),
         };
         found.ok_or_else(|| {
             let message = format!("You are not logged in to {server}");

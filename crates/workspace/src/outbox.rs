@@ -1,6 +1,6 @@
 //! The bytes of each press, in the data folder's `outbox`.
 //!
-//! `PRESS.pack` holds what the server is thought to lack. A press that has to wait for the network
+//! `PRESS.pack` holds what the server is thought to lack. A press that has to wait
 //! also gets `PRESS.rest`, the whole folder, since the server may lose the rest in the meantime.
 
 use std::{

@@ -13,11 +13,9 @@ use crate::{
     mirror::{Db, Press, Project},
     now,
     outbox::Part,
-    press::{Outcome, PressState, Stage},
+    press::{Outcome, PressState},
     view::remarks,
 };
-
-const DOUBLE_CLICK_MS: Millis = 750;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct PressOptions {
@@ -60,17 +58,18 @@ impl Workspace {
         lock(&self.capturing).push(project);
         let capturing = Capturing(self.clone(), project);
         self.mirror.announce();
+        let is_confirmed = self.confirm_running(project).await?;
         self.blocking(move |workspace| {
             let _capturing = capturing;
             // Presses take turns, so that the order of their snapshots is the order of their numbers.
             let _turn = FileLock::wait_for(&workspace.home.join(format!("mirror/{project}.lock")))?;
             let id = PressId::random();
-            let pressed = workspace.take_press(id, project, options, made_at);
+            let pressed = workspace.take_press(id, project, options, made_at, is_confirmed);
             if !pressed.as_ref().is_ok_and(|pressed| pressed.id == id) {
                 workspace.clear_outbox(id);
             }
             match &pressed {
-                Ok(pressed) => workspace.carry(pressed.id),
+                Ok(_) => workspace.carry_all_of(project)?,
                 Err(problem) => workspace.show_refusal(project, problem),
             }
             pressed
@@ -85,6 +84,7 @@ impl Workspace {
         project: ProjectId,
         options: PressOptions,
         made_at: Millis,
+        is_confirmed: bool,
     ) -> Result<Pressed> {
         let (project, cache) =
             self.mirror.read(|db| Ok((db.project(project)?, db.hash_cache(project)?)))?;
@@ -109,10 +109,8 @@ impl Workspace {
             let mut press = self.new_press(db, id, &project, intent)?;
             (press.made_at, press.is_whole) = (made_at, cache.rows.is_empty());
             press.state.base.take_if(|_| options.force);
-            if let Some(last) =
-                db.last_press(project.id, options.target)?.filter(|last| press.joins(last))
-            {
-                return Ok(Pressed { id: last.id, joined: true, remarks });
+            if let Some(id) = self.press_to_join(db, &press, is_confirmed)? {
+                return Ok(Pressed { id, joined: true, remarks });
             }
             db.save_project(&project)?;
             db.add_press(press)?;
@@ -161,42 +159,19 @@ impl Workspace {
     }
 
     pub(crate) fn check_agent(&self, project: ProjectId, target: Target) -> Result<()> {
-        if self.actor.via == Via::Agent
-            && target == Target::Live
-            && self.mirror.read(|db| db.project(project))?.settings.agents_preview_only
-        {
+        // A folder inside a limited project is limited too, though it is a project of its own.
+        let is_limited = |db: &Db| {
+            let folder = db.project(project)?.folder;
+            let limits =
+                |it: &Project| it.settings.agents_preview_only && folder.starts_with(&it.folder);
+            Ok(db.projects()?.iter().any(limits))
+        };
+        if self.actor.via == Via::Agent && target == Target::Live && self.mirror.read(is_limited)? {
             let message = "This project's settings limit agents to previews";
             let hint = "Publish a preview, and ask the person to promote it";
             return Err(Problem::new(Code::Forbidden, message, hint));
         }
         Ok(())
-    }
-}
-
-impl Press {
-    /// Whether this new press adds nothing to the last one.
-    pub(crate) fn joins(&self, last: &Press) -> bool {
-        let asks_the_same = match (self.intent, last.intent) {
-            (
-                Intent::Publish { snapshot, rebuild, .. },
-                Intent::Publish { snapshot: other, rebuild: other_rebuild, .. },
-            ) => snapshot == other && (!rebuild || (other_rebuild && last.ended_at().is_none())),
-            (intent, other) => intent == other,
-        };
-        let is_double_click = self.actor.via == Via::Window
-            && (self.made_at - last.made_at).abs() <= DOUBLE_CLICK_MS
-            && !matches!(last.state.stage, Stage::Done { outcome: Outcome::Canceled { .. } });
-        // It was still running when this press arrived, and ended while the snapshot was taken.
-        let ended_meanwhile =
-            matches!(last.state.stage, Stage::Done { outcome: Outcome::Published { .. } })
-                && (self.made_at..=now()).contains(&last.moved_at);
-        let is_forcing = self.state.base.is_none() && last.state.base.is_some();
-        asks_the_same
-            && (&self.server, self.app, &self.variables)
-                == (&last.server, last.app, &last.variables)
-            && last.state.is_wanted()
-            && !is_forcing
-            && (last.state.stage.is_under_way() || is_double_click || ended_meanwhile)
     }
 }
 

@@ -157,9 +157,18 @@ impl Workspace {
 
     /// Applies a command's choices. Says whether they settle which app a replaced folder is.
     pub async fn direct(&self, id: ProjectId, destination: &Destination) -> Result<bool> {
-        if let Some(server) = &destination.server {
-            self.move_project(id, Some(server)).await?;
+        if let Some(url) = &destination.server {
+            let server: Server = url.parse()?;
+            self.choose_server(&server)?;
+            // A name that is wrong must be found out before anything is moved or discarded.
+            if let Some(slug) =
+                destination.app.as_ref().filter(|_| self.placed(id).is_ok_and(|it| it.1 != server))
+            {
+                self.app_named(&server, slug).await?;
+            }
+            self.move_project(id, Some(url)).await?;
         }
+        self.act_on(id)?;
         let view = self.project(id)?;
         let is_current = |slug: &Slug| view.has_app && view.slug == *slug;
         match (&destination.app, &destination.slug) {

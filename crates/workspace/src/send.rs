@@ -157,6 +157,7 @@ impl Workspace {
             origin: Some(Origin { workspace: self.mirror.id, sequence: press.sequence }),
             base: press.state.base,
             attempt: press.state.attempt,
+            late: press.state.tries > 0 || now() - press.saved_at > PROMPT_MS,
             actor: press.actor.clone(),
         }
     }

@@ -17,7 +17,7 @@ impl Workspace {
                 self.previous_deployment(project)?
             }
         };
-        self.switch(project, Intent::Rollback { deployment_id })
+        self.switch(project, Intent::Rollback { deployment_id }).await
     }
 
     pub async fn promote(
@@ -25,27 +25,28 @@ impl Workspace {
         project: ProjectId,
         deployment_id: DeploymentId,
     ) -> Result<PressId> {
-        self.switch(project, Intent::Promote { deployment_id })
+        self.switch(project, Intent::Promote { deployment_id }).await
     }
 
     pub async fn unpublish(&self, project: ProjectId) -> Result<PressId> {
-        self.switch(project, Intent::Unpublish)
+        self.switch(project, Intent::Unpublish).await
     }
 
-    fn switch(&self, project: ProjectId, intent: Intent) -> Result<PressId> {
+    async fn switch(&self, project: ProjectId, intent: Intent) -> Result<PressId> {
         self.check_agent(project, Target::Live)?;
+        let is_confirmed = self.confirm_running(project).await?;
         let id = self.mirror.write_durably(|db| {
             let press = self.new_press(db, PressId::random(), &db.project(project)?, intent)?;
             if db.app(&press.server, press.app)?.is_none() {
                 let message = "This project has not been published";
                 return Err(Problem::new(Code::NotFound, message, "Publish it first"));
             }
-            match db.last_press(project, Target::Live)?.filter(|last| press.joins(last)) {
-                Some(last) => Ok(last.id),
+            match self.press_to_join(db, &press, is_confirmed)? {
+                Some(last) => Ok(last),
                 None => db.add_press(press.clone()).map(|()| press.id),
             }
         })?;
-        self.carry(id);
+        self.carry_all_of(project)?;
         self.sweep_outbox()?;
         Ok(id)
     }

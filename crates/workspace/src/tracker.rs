@@ -6,7 +6,7 @@ use shiponce_protocol::{Deployment, DeploymentId, LogLine, PressId, Problem, Pro
 use tokio::{sync::watch, time::timeout};
 
 use crate::{
-    Pressed, Workspace,
+    Pressed, Workspace, lock,
     mirror::Press,
     press::{Outcome, Stage},
     view::{Report, Upload, Verdict},
@@ -161,7 +161,9 @@ impl Tracker {
             self.told_upload = press.upload;
             return Ok(press.upload.map(News::Uploading));
         }
-        let trouble = mirror.read(|db| db.trouble(&press.server))?.filter(|_| watched.is_some());
+        let no_token = lock(&self.workspace.logins.lacking).get(&press.server).cloned().flatten();
+        let trouble =
+            mirror.read(|db| db.trouble(&press.server))?.or(no_token).filter(|_| watched.is_some());
         Ok(match (trouble, self.away_since) {
             (None, _) => self.away_since.take().and(None),
             (Some(problem), None) => {

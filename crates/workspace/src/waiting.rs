@@ -30,14 +30,26 @@ impl Workspace {
                 }
             }
             self.secure(new)?;
-            // The person has seen that change, and no later one.
-            let state = PressState::new(Base { last_change: Some(deployment) });
+            // The person has seen that change, and no later one. As a second try, it keeps its base.
+            let state =
+                PressState { tries: 1, ..PressState::new(Base { last_change: Some(deployment) }) };
             db.add_press(Press { id: new, state, made_at: now(), saved_at: now(), ..old })
                 .map(|()| new)
         })?;
         self.carry(retried);
         self.sweep_outbox()?;
         Ok(retried)
+    }
+
+    /// For one who will not stay to see a notice: it waits a moment for the server's word.
+    pub async fn discard_and_confirm(&self, id: PressId) -> Result<()> {
+        self.discard(id)?;
+        self.finish_withdrawals().await;
+        if self.mirror.read(|db| db.press(id))?.state.is_wanted() {
+            let hint = "Cancel its build if that is still running, or roll back";
+            return Err(Problem::new(Code::TooLate, "It is too late to discard the press", hint));
+        }
+        Ok(())
     }
 
     /// The server is told too, when it can be, since a request may be on its way.

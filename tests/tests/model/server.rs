@@ -15,6 +15,7 @@ pub struct Request {
     pub press: usize,
     pub base: Option<Base>,
     pub attempt: u32,
+    pub late: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
@@ -80,12 +81,24 @@ impl Server {
     }
 
     pub fn hear(&mut self, setting: &Setting, request: Request, prompt: bool) -> Event {
-        let Request { press, base, attempt } = request;
+        let Request { press, base, attempt, late } = request;
         let has = |guard| setting.without != Some(guard);
         let (workspace, content) = setting.presses[press];
         let is_own = |other: usize| setting.presses[other].0 == workspace;
         let next = self.heard.iter().filter_map(|heard| heard.number).max().unwrap_or(0) + 1;
-        let number = *self.heard[press].number.get_or_insert(next);
+        let numbers = |own| {
+            self.heard.iter().enumerate().filter(move |it| is_own(it.0) == own).map(|it| it.1)
+        };
+        let taken = self.builds.iter().map(|build| build.press_number);
+        let floor =
+            taken.chain(numbers(true).filter_map(|it| it.number)).fold(self.live_press, i64::max);
+        let waiting = numbers(false)
+            .filter(|it| !it.withdrawn)
+            .filter_map(|it| it.number)
+            .filter(|&it| it > floor)
+            .min();
+        let number =
+            *self.heard[press].number.get_or_insert(waiting.filter(|_| late).unwrap_or(next));
         let has_successor = self.heard.iter().enumerate().skip(press + 1).any(|(later, heard)| {
             is_own(later) && if heard.withdrawn { attempt == 0 } else { heard.number.is_some() }
         });
@@ -114,6 +127,7 @@ impl Server {
             origin,
             base: base.filter(|_| has(Guard::Base)),
             attempt,
+            late,
             actor: Actor::default(),
         };
         let intent =

@@ -242,8 +242,8 @@ impl World {
     }
 
     fn request(&self, press: usize) -> Request {
-        let PressState { base, attempt, .. } = self.press(press).state;
-        Request { press, base, attempt }
+        let PressState { base, attempt, tries, .. } = self.press(press).state;
+        Request { press, base, attempt, late: tries > 0 }
     }
 
     /// The build that a press waits for, if it is over.

@@ -21,14 +21,14 @@ impl Terminal<'_> {
                 let set = pairs.iter().enumerate().map(split).collect::<Result<_>>()?;
                 let (request, project) = (
                     VariablesRequest { set, previews, ..Default::default() },
-                    self.project_or_new()?,
+                    self.workspace.act_on(self.project_or_new()?)?,
                 );
                 let names = request.set.keys().cloned().collect();
                 self.workspace.set_variables(project, request).await?;
                 (project, "Set", names)
             }
             Env::Import { file, previews } => {
-                let project = self.project_or_new()?;
+                let project = self.workspace.act_on(self.project_or_new()?)?;
                 (project, "Set", self.workspace.import_variables(project, &file, previews).await?)
             }
             Env::Unset { names } => {

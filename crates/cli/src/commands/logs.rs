@@ -7,7 +7,7 @@ use shiponce_protocol::{Code, DeploymentId, LogLine, Problem, ProjectId, Result}
 use shiponce_workspace::News;
 
 use super::Terminal;
-use crate::{printer::log_text, signals::stop_request};
+use crate::{printer::log_text, signals::leave_request};
 
 const APP_LOG_PACE: Duration = Duration::from_millis(500);
 const LINES_AT_ONCE: usize = 16_384;
@@ -47,7 +47,7 @@ impl Terminal<'_> {
         };
         tokio::select! {
             printed = printing => printed?,
-            () = stop_request() => {}
+            () = leave_request() => {}
         }
         let view = self.workspace.project(view.id)?;
         if follow {
@@ -114,7 +114,7 @@ impl Terminal<'_> {
         };
         tokio::select! {
             printed = printing => printed?,
-            () = stop_request() => {}
+            () = leave_request() => {}
         }
         self.printer.result(&json!({ "lines": kept }), "");
         Ok(())

@@ -61,11 +61,12 @@ impl Terminal<'_> {
     }
 
     fn project(self) -> Result<ProjectId> {
-        self.workspace.project_holding(Path::new("."))?.ok_or_else(|| {
+        let project = self.workspace.project_holding(Path::new("."))?.ok_or_else(|| {
             let hint =
                 "Go to a project's folder, or run `shiponce publish` or `shiponce link SLUG` here";
             Problem::new(Code::NotFound, "This folder is not part of a project", hint)
-        })
+        });
+        self.workspace.act_on(project?)
     }
 
     fn project_or_new(self) -> Result<ProjectId> {

@@ -1,6 +1,6 @@
 //! Commands that press, and tell the story of the press.
 
-use std::{process::ExitCode, time::Duration};
+use std::process::ExitCode;
 
 use futures_util::future::try_join_all;
 use serde_json::json;
@@ -14,13 +14,12 @@ use super::{Terminal, local_time};
 use crate::{
     arguments::Publish,
     printer::{DIM, GOOD, for_terminal, log_text},
-    signals::stop_request,
+    signals::leave_request,
 };
 
 /// `EX_TEMPFAIL`: not done yet, and not failed.
 const LATER: u8 = 75;
 const INTERRUPTED: u8 = 130;
-const WITHDRAWAL_PATIENCE: Duration = Duration::from_secs(3);
 
 impl Publish {
     pub fn destination(&self) -> Result<Destination> {
@@ -100,7 +99,7 @@ impl Terminal<'_> {
             .iter()
             .for_each(|remark| self.printer.note(format_args!("{DIM}{remark}{DIM:#}")));
         let mut tracker = self.workspace.track(pressed);
-        let mut stop = std::pin::pin!(stop_request());
+        let mut stop = std::pin::pin!(leave_request());
         loop {
             let news = tokio::select! {
                 biased;
@@ -183,6 +182,8 @@ impl Terminal<'_> {
     }
 
     pub(super) async fn sync(self) -> Result<ExitCode> {
+        // A token in the environment is meant for the project at hand, if there is one.
+        let _ = self.project();
         let results = self.workspace.send_queued()?.into_iter().map(async |press| {
             let project = self.workspace.project(self.workspace.project_of_press(press)?);
             let report = self.workspace.track(press.into()).report().await?;
@@ -190,8 +191,15 @@ impl Terminal<'_> {
             let served = report.url.as_ref().map_or("Done".into(), |url| format!("Live at {url}"));
             Ok::<_, Problem>((folder, self.announce(report, &served, &format!("{name}: "))))
         });
-        let results = try_join_all(results).await?;
-        self.workspace.finish_withdrawals(WITHDRAWAL_PATIENCE).await;
+        let results = tokio::select! {
+            biased;
+            () = leave_request() => {
+                self.printer.note("\nStopped waiting. The presses go on.");
+                return Ok(INTERRUPTED.into());
+            }
+            results = try_join_all(results) => results?,
+        };
+        self.workspace.finish_withdrawals().await;
         if results.is_empty() {
             self.printer.note("Nothing is queued");
         }
@@ -224,18 +232,8 @@ impl Terminal<'_> {
             let hint = "To stop a running build, run `shiponce cancel`";
             return Err(Problem::new(Code::NotFound, "No press of this project is waiting", hint));
         }
-        waiting.iter().try_for_each(|press| self.workspace.discard(press.id))?;
-        self.workspace.finish_withdrawals(WITHDRAWAL_PATIENCE).await;
-        for press in &waiting {
-            if self.workspace.track(press.id.into()).report_so_far()?.deployment_id.is_some() {
-                let hint = "Run `shiponce cancel` if it is still building, or `shiponce rollback`";
-                return Err(Problem::new(
-                    Code::TooLate,
-                    "It is too late to discard the press",
-                    hint,
-                ));
-            }
-        }
+        try_join_all(waiting.iter().map(|press| self.workspace.discard_and_confirm(press.id)))
+            .await?;
         self.printer.note("Discarded");
         let ids: Vec<_> = waiting.iter().map(|press| press.id).collect();
         self.printer.result(&json!({ "discarded": ids }), "");

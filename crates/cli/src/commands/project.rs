@@ -20,8 +20,11 @@ impl Terminal<'_> {
     /// The project as the server has it now or, failing that, as the mirror does.
     pub(super) async fn current(self) -> Result<ProjectView> {
         let project = self.project()?;
-        let refreshed =
-            tokio::time::timeout(REFRESH_PATIENCE, self.workspace.refresh(project)).await;
+        let refreshing = async {
+            self.workspace.refresh(project).await?;
+            self.workspace.catch_up_presses(project).await
+        };
+        let refreshed = tokio::time::timeout(REFRESH_PATIENCE, refreshing).await;
         let view = self.workspace.project(project)?;
         let trouble = match refreshed {
             Ok(Ok(())) => return Ok(view),

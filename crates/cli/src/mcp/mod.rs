@@ -17,7 +17,7 @@ use shiponce_protocol::{DeploymentId, Problem, Result};
 use shiponce_workspace::{Pressed, Workspace};
 
 use self::reach::Reach;
-use crate::signals::stop_request;
+use crate::signals::leave_request;
 
 #[derive(Clone)]
 struct Agent {
@@ -42,6 +42,6 @@ pub async fn run(workspace: Workspace, folders: Vec<PathBuf>) -> Result<ExitCode
     };
     tokio::select! {
         done = serving => done,
-        () = stop_request() => Ok(ExitCode::SUCCESS),
+        () = leave_request() => Ok(ExitCode::SUCCESS),
     }
 }

@@ -89,6 +89,7 @@ impl Agent {
         let target = if preview { Target::Preview } else { Target::Live };
         let pressing = async {
             let project = self.workspace.add_project(&self.reach.folder(path.as_deref())?)?;
+            self.workspace.act_on(project)?;
             self.begin(
                 self.workspace
                     .press(project, PressOptions { target, ..Default::default() })
@@ -215,8 +216,10 @@ impl Agent {
     async fn stop(&self, project: ProjectId) -> Result<Stopped> {
         let waiting = self.workspace.project(project)?.waiting;
         let own = self.presses.lock().map_err(Problem::internal)?.clone();
-        if let Some(press) = waiting.iter().find(|press| own.iter().any(|own| own.id == press.id)) {
-            self.workspace.discard(press.id)?;
+        if let Some(press) =
+            waiting.iter().find(|press| own.iter().any(|own| own.id == press.id && !own.joined))
+        {
+            self.workspace.discard_and_confirm(press.id).await?;
             return Ok(Stopped { deployment_id: None, discarded_press_id: Some(press.id) });
         }
         Ok(Stopped {

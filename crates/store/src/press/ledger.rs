@@ -37,15 +37,16 @@ pub fn note(tx: &mut Transaction, request: &PressRequest) -> Result<Noted> {
         &values![app, key],
     )?;
     let Some(mut row) = heard else {
-        let number = tx
+        let next = tx
             .first(
                 "UPDATE apps SET press_count = press_count + 1 WHERE id = ?1 RETURNING press_count",
                 &values![app],
             )?
             .ok_or_else(|| apps::not_found(*app))?
             .next()?;
-        tx.execute(
-            "INSERT INTO presses (app_id, key, number, heard_at, workspace, sequence, target, intent)
+        let number =
+            if envelope.late { place_of_waiting(tx, request)?.unwrap_or(next) } else { next };
+        tx.execute("INSERT INTO presses (app_id, key, number, heard_at, workspace, sequence, target, intent)
              VALUES (?1, ?2, ?3, now_ms(), ?4, ?5, ?6, ?7)",
             &values![app, key, number, workspace, sequence, intent.target(), Json(intent)],
         )?;
@@ -64,6 +65,22 @@ pub fn note(tx: &mut Transaction, request: &PressRequest) -> Result<Noted> {
         _ => None,
     };
     Ok(Noted { number, binding, is_outdated: has_successor || first_intent.is_none() })
+}
+
+/// The number of the first press of another workspace that has not had its turn. A late press
+/// shares it: that one may well be the newer, so it must still go live afterwards.
+fn place_of_waiting(tx: &mut Transaction, request: &PressRequest) -> Result<Option<i64>> {
+    let workspace = request.envelope.origin.map(|origin| origin.workspace);
+    let waiting = tx.column::<i64>(
+        "SELECT number FROM presses
+         WHERE app_id = ?1 AND workspace <> ?2 AND target = ?3 AND intent IS NOT NULL
+            AND number > (SELECT live_press FROM apps WHERE id = ?1)
+            AND number > (SELECT coalesce(max(press_number), 0) FROM deployments WHERE app_id = ?1 AND target = ?3)
+            AND number > (SELECT coalesce(max(number), 0) FROM presses WHERE app_id = ?1 AND workspace = ?2 AND target = ?3)
+         ORDER BY number LIMIT 1",
+        &values![request.app, workspace, request.intent.target()],
+    )?;
+    Ok(waiting.first().copied())
 }
 
 pub fn bind(
