@@ -81,8 +81,9 @@ impl Podman {
 
     pub fn import_debian(&self) {
         // The packages are unpacked and not set up, which is enough for a shell and its tools.
+        // Inside a container, debootstrap makes `proc` a link, on which nothing can be mounted.
         let script = "debootstrap --foreign --variant=minbase bookworm \"$PWD\"
-                      rm -r debootstrap var/cache usr/share dev";
+                      rm -r debootstrap var/cache usr/share dev proc";
         self.run(["import".as_ref(), root_folder("debian", script).as_os_str(), DEBIAN.as_ref()]);
     }
 }

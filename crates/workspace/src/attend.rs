@@ -196,6 +196,7 @@ impl Workspace {
             std::thread::sleep(Duration::from_millis(5));
         }
         self.leaving.cancel();
+        let _ = self.sweep_outbox();
         let open = self.mirror.read(|db| db.open_presses()).unwrap_or_default();
         let carried = lock(&self.carried);
         if open.iter().any(|press| press.state.stage.is_under_way() && carried.contains(&press.id))
