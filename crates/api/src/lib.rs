@@ -15,10 +15,7 @@ mod sites;
 mod stream;
 mod tails;
 
-use std::{
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use futures_util::future::join_all;
 pub use shiponce_orchestrator::{Builder, Builds, run_watchdog};
@@ -125,8 +122,4 @@ impl Server {
         let serving = listener::serve(listener, context.sites.clone(), api, &context.stopped);
         let _ = tokio::join!(serving, wind_down, chores);
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

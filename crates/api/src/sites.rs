@@ -2,12 +2,13 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, PoisonError, RwLock, RwLockWriteGuard},
+    sync::Arc,
     time::Duration,
 };
 
 use async_trait::async_trait;
 use axum::http::HeaderMap;
+use parking_lot::RwLock;
 use shiponce_hosting::{Connect, Earlier, Hosting, Lease, Site};
 use shiponce_orchestrator::Orchestrator;
 use shiponce_protocol::{AppId, DeploymentId, Result, Target};
@@ -56,7 +57,7 @@ impl Sites {
     /// `None` for a name that no app has.
     pub async fn site(&self, host: Host) -> Result<Option<Arc<Site>>> {
         let epoch = self.store.routes_epoch().await;
-        let known = self.known.read().unwrap_or_else(PoisonError::into_inner).get(&host).cloned();
+        let known = self.known.read().get(&host).cloned();
         let fresh = match (epoch, &known) {
             (Ok(epoch @ Some(_)), Some(known)) if known.epoch == epoch => {
                 return Ok(Some(known.site.clone()));
@@ -71,11 +72,11 @@ impl Sites {
 
     async fn read(&self, host: Host, epoch: Option<u64>) -> Result<Option<Arc<Site>>> {
         let Some(route) = self.store.route(host.clone()).await? else {
-            self.known_mut().remove(&host);
+            self.known.write().remove(&host);
             return Ok(None);
         };
         let (app, site) = (route.app, Arc::new(self.site_of(route)));
-        self.known_mut().insert(host, Known { app, site: site.clone(), epoch });
+        self.known.write().insert(host, Known { app, site: site.clone(), epoch });
         Ok(Some(site))
     }
 
@@ -120,7 +121,7 @@ impl Sites {
             return Ok(());
         }
         self.store.content(app).keep_spare_index().await?;
-        let mut known = self.known_mut();
+        let mut known = self.known.write();
         known.retain(|_, known| known.app != app);
         for (host, route) in routes.iter().cloned() {
             known.insert(host, Known { app, site: Arc::new(self.site_of(route)), epoch: None });
@@ -128,10 +129,6 @@ impl Sites {
         *learned = routes;
         tracing::debug!(%app, "learned its routes");
         Ok(())
-    }
-
-    fn known_mut(&self) -> RwLockWriteGuard<'_, HashMap<Host, Known>> {
-        self.known.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn site_of(&self, Route { app, deployment, target, earlier }: Route) -> Site {

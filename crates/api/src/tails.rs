@@ -1,10 +1,6 @@
 //! Following logs. Followers that are at the same line share one read and one encoding.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use futures_util::{
@@ -12,10 +8,11 @@ use futures_util::{
     future::{BoxFuture, Shared, WeakShared},
     stream,
 };
+use parking_lot::Mutex;
 use shiponce_protocol::{Code, DeploymentId, LOG_END_EVENT};
 use shiponce_store::{Change, Store};
 
-use crate::{locked, stream::Events};
+use crate::stream::Events;
 
 /// A short outage of the database goes unnoticed. After a longer one, followers try another replica.
 const RETRIES: u32 = 20;
@@ -45,7 +42,7 @@ impl Tails {
     }
 
     fn read(self: &Arc<Self>, store: &Store, position: Position) -> Shared<Read> {
-        let mut reads = locked(&self.0);
+        let mut reads = self.0.lock();
         if let Some(read) = reads.get(&position).and_then(WeakShared::upgrade) {
             return read;
         }
@@ -65,7 +62,7 @@ struct Listed(Arc<Tails>, Position);
 
 impl Drop for Listed {
     fn drop(&mut self) {
-        locked(&self.0.0).remove(&self.1);
+        self.0.0.lock().remove(&self.1);
     }
 }
 

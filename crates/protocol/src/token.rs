@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use crate::{AppId, Millis};
 
@@ -54,4 +55,9 @@ pub struct NewToken {
     #[serde(flatten)]
     pub token: Token,
     pub secret: String,
+}
+
+/// 244 bits from the system's generator, as 64 hexadecimal digits.
+pub fn random_secret() -> String {
+    format!("{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple())
 }

@@ -1,15 +1,13 @@
 //! Waking those who wait for a commit.
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, sync::Arc};
 
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use shiponce_protocol::{AppId, DeploymentId};
 use tokio::sync::{broadcast, watch};
 
-use crate::{Store, locked};
+use crate::Store;
 
 /// Something was committed. It is a reason to read again, and a receiver that lags does just that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,7 +36,7 @@ impl Changes {
         if let Change::App(_) = change {
             // Nobody may be listening.
             let _ = self.apps.send(change);
-        } else if let Some(watchers) = locked(&self.watched).get(&change) {
+        } else if let Some(watchers) = self.watched.lock().get(&change) {
             watchers.send_replace(());
         }
     }
@@ -46,7 +44,7 @@ impl Changes {
     /// For when announcements may have been missed.
     pub fn announce_all(&self, apps: impl IntoIterator<Item = AppId>) {
         apps.into_iter().for_each(|app| self.announce(Change::App(app)));
-        locked(&self.watched).values().for_each(|watchers| watchers.send_replace(()));
+        self.watched.lock().values().for_each(|watchers| watchers.send_replace(()));
     }
 }
 
@@ -69,7 +67,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let mut watched = locked(&self.changes.watched);
+        let mut watched = self.changes.watched.lock();
         self.receiver = None;
         if watched.get(&self.subject).is_some_and(watch::Sender::is_closed) {
             watched.remove(&self.subject);
@@ -86,7 +84,7 @@ impl Store {
     /// Watches any subject but an app.
     pub fn watch(&self, subject: Change) -> Watch {
         let changes = self.0.changes.clone();
-        let receiver = Some(locked(&changes.watched).entry(subject).or_default().subscribe());
+        let receiver = Some(changes.watched.lock().entry(subject).or_default().subscribe());
         Watch { changes, subject, receiver }
     }
 }

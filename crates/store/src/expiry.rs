@@ -1,7 +1,8 @@
 //! Ending the claims of holders that have gone silent.
 
-use std::{collections::HashSet, sync::Mutex};
+use std::collections::HashSet;
 
+use parking_lot::Mutex;
 use shiponce_protocol::{AppId, Code, DeploymentId, Problem, Result, Status};
 
 use crate::{
@@ -10,7 +11,6 @@ use crate::{
     claim,
     config::millis,
     database::{Mode, Transaction, values},
-    locked,
 };
 
 /// The deployments whose [`crate::Claim`] exists in this process.
@@ -19,11 +19,11 @@ pub(crate) struct HeldClaims(Mutex<HashSet<DeploymentId>>);
 
 impl HeldClaims {
     pub fn insert(&self, deployment: DeploymentId) {
-        locked(&self.0).insert(deployment);
+        self.0.lock().insert(deployment);
     }
 
     pub fn remove(&self, deployment: DeploymentId) {
-        locked(&self.0).remove(&deployment);
+        self.0.lock().remove(&deployment);
     }
 }
 
@@ -31,7 +31,7 @@ impl Inner {
     /// How many milliseconds this claim may be silent. One that we hold is known to be alive: its
     /// silence means that the machine slept, or that the clock jumped.
     pub(crate) fn silence_limit(&self, claim: Option<DeploymentId>) -> i64 {
-        if claim.is_some_and(|claim| locked(&self.held.0).contains(&claim)) {
+        if claim.is_some_and(|claim| self.held.0.lock().contains(&claim)) {
             i64::MAX
         } else {
             millis(self.config.dead_after)

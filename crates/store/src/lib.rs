@@ -38,7 +38,7 @@ pub mod rules;
 mod tokens;
 mod variables;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use shiponce_protocol::{Problem, Result};
 
@@ -118,10 +118,6 @@ impl Store {
 #[expect(deprecated, reason = "the other provider needs a C toolchain of its own")]
 pub fn install_tls() {
     let _ = rustls::crypto::ring::default_provider().install_default();
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 async fn blocking<T: Send + 'static, E: From<Problem> + Send + 'static>(

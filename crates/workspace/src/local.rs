@@ -13,7 +13,7 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use shiponce_protocol::{App, Code, PressId, Problem, Result, VERSION};
+use shiponce_protocol::{App, Code, Problem, Result, VERSION, random_secret};
 
 pub use crate::platform::adopt_login_path;
 use crate::{
@@ -81,7 +81,7 @@ impl Seat {
         let listener = listen(port).or_else(|_| listen(0)).map_err(cannot_start)?;
         let access = Access {
             port: listener.local_addr().map_err(cannot_start)?.port(),
-            token: format!("{}{}", PressId::random().0.simple(), PressId::random().0.simple()),
+            token: random_secret(),
             version: VERSION.into(),
             pid: std::process::id(),
         };

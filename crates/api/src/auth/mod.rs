@@ -11,9 +11,8 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use shiponce_protocol::{Actor, AppId, Code, Hash, Problem, Result, Scope, Token};
+use shiponce_protocol::{Actor, AppId, Code, Hash, Problem, Result, Scope, Token, random_secret};
 use shiponce_store::Change;
-use uuid::Uuid;
 
 pub use self::allowed::{Manages, Operator, Publishes, Reads};
 use self::attempts::Attempts;
@@ -39,9 +38,9 @@ impl Tokens {
     }
 }
 
-/// A secret of 244 random bits, which is why a fast hash will do, and that hash.
+/// A secret that can't be guessed, which is why a fast hash will do, and that hash.
 pub fn new_secret() -> (String, Hash) {
-    let secret = format!("{SECRET_PREFIX}{}{}", Uuid::new_v4().simple(), Uuid::new_v4().simple());
+    let secret = format!("{SECRET_PREFIX}{}", random_secret());
     let hash = Hash(blake3::hash(secret.as_bytes()).into());
     (secret, hash)
 }

@@ -6,7 +6,7 @@ mod options;
 use std::{io::stderr, path::Path, process::ExitCode};
 
 use shiponce_api::Server;
-use shiponce_protocol::{Code, PressId, Problem, Result};
+use shiponce_protocol::{Code, Problem, Result, random_secret};
 use shiponce_workspace::{create_private_folder, write_private};
 use tokio::net::TcpListener;
 use tracing_subscriber::{fmt::layer, layer::SubscriberExt, util::SubscriberInitExt};
@@ -56,6 +56,6 @@ fn admin_token(data: &Path) -> Result<String> {
     if let Some(token) = filled(std::fs::read_to_string(&file).ok()) {
         return Ok(token);
     }
-    let token = format!("{}{}", PressId::random().0.simple(), PressId::random().0.simple());
+    let token = random_secret();
     write_private(&file, format!("{token}\n").as_bytes()).map(|()| token)
 }

@@ -8,12 +8,13 @@ mod packs;
 use std::{
     collections::HashMap,
     ops::Range,
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use async_trait::async_trait;
 use bytes::Bytes;
+use parking_lot::Mutex;
 use shiponce_content::{Kind, Object, Reference, Shape, Source, invalid, pack};
 use shiponce_protocol::{AppId, Code, Conflict, Hash, Result, SnapshotId, limits};
 use uuid::Uuid;
@@ -27,7 +28,6 @@ pub(crate) use self::{
 use crate::{
     Store, blocking,
     database::{Mode, Transaction, Value, values},
-    locked,
 };
 
 /// Copies of apps' indexes, with which a replica serves while its database is out of reach.
@@ -188,7 +188,7 @@ impl AppContent {
     pub async fn keep_spare_index(&self) -> Result<()> {
         let app = self.app;
         let index = self.store.transact(Mode::Read, move |tx| index::whole(tx, app)).await?;
-        locked(&self.store.0.spare_indexes).insert(app, Arc::new(index));
+        self.store.0.spare_indexes.lock().insert(app, Arc::new(index));
         Ok(())
     }
 
@@ -213,7 +213,7 @@ impl AppContent {
     }
 
     fn spare_places(&self, hashes: &[Hash]) -> Option<Vec<Place>> {
-        let index = locked(&self.store.0.spare_indexes).get(&self.app)?.clone();
+        let index = self.store.0.spare_indexes.lock().get(&self.app)?.clone();
         hashes.iter().map(|hash| index.get(hash).cloned()).collect()
     }
 

@@ -3,14 +3,12 @@
 use std::{
     fs::{File, TryLockError},
     path::{Path, PathBuf},
-    sync::{
-        Mutex,
-        atomic::{AtomicU64, Ordering::SeqCst},
-    },
+    sync::atomic::{AtomicU64, Ordering::SeqCst},
     time::{Duration, SystemTime, UNIX_EPOCH},
 };
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use rusqlite::{
     Connection, ErrorCode, ToSql,
     functions::FunctionFlags,
@@ -21,7 +19,6 @@ use rusqlite_migration::{M, Migrations};
 use shiponce_protocol::{Code, Problem, Result};
 
 use super::{Driver, MIGRATIONS, Mode, News, Row, Session, Value};
-use crate::locked;
 
 pub(super) struct Sqlite {
     path: PathBuf,
@@ -102,7 +99,7 @@ impl Driver for Sqlite {
             Mode::Write => (&self.writer, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE"),
             Mode::WriteLazily => (&self.writer, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE"),
         };
-        let used = locked(pool).pop();
+        let used = pool.lock().pop();
         let connection = Some(used.map_or_else(|| connect(&self.path), Ok)?);
         let lent = Lent { sqlite: self, pool, connection };
         lent.connection().execute_batch(begin).map_err(problem)?;
@@ -142,7 +139,7 @@ impl Drop for Lent<'_> {
         {
             tracing::error!(%error, "can't roll back");
         }
-        locked(self.pool).extend(self.connection.take());
+        self.pool.lock().extend(self.connection.take());
     }
 }
 

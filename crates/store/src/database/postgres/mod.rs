@@ -4,19 +4,16 @@ mod connect;
 mod listener;
 mod session;
 
-use std::{
-    error::Error as _,
-    sync::{Arc, Mutex},
-    time::Duration,
-};
+use std::{error::Error as _, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
+use parking_lot::Mutex;
 use shiponce_protocol::{Code, Problem, Result};
 use tokio_postgres::{Client, error::SqlState};
 
 use self::{connect::Address, listener::Listener, session::Connection};
 use super::{Driver, MIGRATIONS, Mode, Session};
-use crate::{changes::Changes, locked};
+use crate::changes::Changes;
 
 /// What only this database needs. The lock makes replicas that start together take turns.
 const PRELUDE: &str = "
@@ -65,12 +62,12 @@ impl Driver for Postgres {
             Mode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
             Mode::Write | Mode::WriteLazily => "BEGIN ISOLATION LEVEL READ COMMITTED",
         };
-        let used = locked(&self.idle).pop();
+        let used = self.idle.lock().pop();
         if let Some(connection) = used {
             match connection.begin(begin, &self.idle) {
                 Ok(session) => return Ok(session),
                 // The database has restarted, most likely, and the others are broken too.
-                Err(_) => locked(&self.idle).clear(),
+                Err(_) => self.idle.lock().clear(),
             }
         }
         Connection::open(&self.address)?.begin(begin, &self.idle)

@@ -4,7 +4,6 @@ use std::{
     collections::HashMap,
     error::Error,
     pin::pin,
-    sync::Mutex,
     time::{Duration, Instant},
 };
 
@@ -14,6 +13,7 @@ use futures_util::{
     future::{join, join_all},
     stream,
 };
+use parking_lot::Mutex;
 use shiponce_protocol::{Problem, Result};
 use tokio::runtime::{self, Runtime};
 use tokio_postgres::{
@@ -22,10 +22,7 @@ use tokio_postgres::{
 };
 
 use super::{connect::Address, listener::CHANNEL, out_of_reach, problem};
-use crate::{
-    database::{News, Row, Session, Value},
-    locked,
-};
+use crate::database::{News, Row, Session, Value};
 
 /// After this long without an answer, the connection is given up.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
@@ -145,7 +142,7 @@ impl Drop for Lent<'_> {
     fn drop(&mut self) {
         let roll_back = async |client: &Client| client.batch_execute("ROLLBACK").await;
         if self.has_ended || self.connection().wait(roll_back).is_ok() {
-            locked(self.idle).extend(self.connection.take());
+            self.idle.lock().extend(self.connection.take());
         }
     }
 }
