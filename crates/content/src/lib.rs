@@ -24,6 +24,7 @@ pub use env::parse_env;
 pub use left_out::*;
 pub use object::*;
 pub use plan::{Fixed, Overrides, Plan, is_public_variable, plan};
+pub use platform::create_private_folder;
 pub use restore::*;
 pub use rules::is_unwatched;
 pub use secrets::looks_private;

@@ -26,7 +26,7 @@ mod os {
         fs, io,
         os::unix::{
             ffi::OsStrExt,
-            fs::{MetadataExt, OpenOptionsExt},
+            fs::{DirBuilderExt, MetadataExt, OpenOptionsExt},
         },
         path::Path,
     };
@@ -60,6 +60,11 @@ mod os {
         fs::File::options().write(true).create_new(true).mode(mode).open(path)
     }
 
+    /// Makes a folder that other users can't enter, and those above it.
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
+    }
+
     /// `None` if no file can have this name here.
     pub fn file_name(name: &[u8]) -> Option<&OsStr> {
         Some(OsStr::from_bytes(name))
@@ -91,6 +96,11 @@ mod os {
 
     pub fn create(path: &Path, _executable: bool) -> io::Result<fs::File> {
         fs::File::create_new(path)
+    }
+
+    /// The folder inherits the access rules of the user's profile.
+    pub fn create_private_folder(path: &Path) -> io::Result<()> {
+        fs::create_dir_all(path)
     }
 
     /// `None` if no file can have this name here, or if it would name another folder or drive.

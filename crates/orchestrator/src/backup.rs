@@ -47,7 +47,7 @@ pub async fn export_containers(
     let Some(owner) = store.engine_owner().await?.map(Owner) else { return Ok(()) };
     let engine = Engine::find().await?;
     let unwritten = |error| Problem::io(format_args!("write to {}", folder.display()), &error);
-    crate::platform::create_private_folder(folder).map_err(unwritten)?;
+    shiponce_content::create_private_folder(folder).map_err(unwritten)?;
 
     let listed =
         engine.api.list_volumes(Some(ListVolumesOptions { filters: owner.filter(None) })).await;

@@ -32,7 +32,7 @@ impl Scratch {
     pub fn open(root: &Path) -> Result<Self> {
         let failed = |error| Problem::io(format_args!("create {}", root.display()), &error);
         for part in ["locks", "apps", "loose"] {
-            platform::create_private_folder(&root.join(part)).map_err(failed)?;
+            shiponce_content::create_private_folder(&root.join(part)).map_err(failed)?;
         }
         let scratch = Self(root.canonicalize().map_err(failed)?);
         let loose = children(&scratch.0.join("loose"));

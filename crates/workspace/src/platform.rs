@@ -6,12 +6,10 @@ use std::{
     process::{Command, Stdio},
 };
 
+pub use shiponce_content::create_private_folder;
+
 pub use self::system::{adopt_login_path, allow_many_files, sync_folder};
 use crate::home::{HOME_VARIABLE, Home};
-
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    system::private(fs::DirBuilder::new().recursive(true)).create(path)
-}
 
 /// Differs once a folder has been deleted and made again.
 pub fn folder_identity(folder: &Path) -> Option<String> {
@@ -33,20 +31,13 @@ pub fn hidden_mode(home: &Home, mode: &str) -> io::Result<Command> {
 mod system {
     use std::{
         env, fs, io,
-        os::unix::{
-            fs::{DirBuilderExt, MetadataExt},
-            process::CommandExt,
-        },
+        os::unix::{fs::MetadataExt, process::CommandExt},
         path::{Path, PathBuf},
         process::{Command, Stdio},
         time::{Duration, Instant},
     };
 
     const SHELL_PATIENCE: Duration = Duration::from_secs(4);
-
-    pub fn private(builder: &mut fs::DirBuilder) -> &mut fs::DirBuilder {
-        builder.mode(0o700)
-    }
 
     pub fn inode(metadata: &fs::Metadata) -> u64 {
         metadata.ino()
@@ -130,11 +121,6 @@ mod system {
 
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     const CREATE_NO_WINDOW: u32 = 0x0800_0000;
-
-    /// A folder in the user's profile is private already.
-    pub fn private(builder: &mut fs::DirBuilder) -> &mut fs::DirBuilder {
-        builder
-    }
 
     pub fn inode(_: &fs::Metadata) -> u64 {
         0

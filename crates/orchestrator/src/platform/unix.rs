@@ -1,10 +1,7 @@
 use std::{
     ffi::OsString,
     fs, io,
-    os::unix::{
-        fs::{DirBuilderExt, PermissionsExt},
-        process::CommandExt,
-    },
+    os::unix::{fs::PermissionsExt, process::CommandExt},
     path::{Path, PathBuf},
     process::{ChildStdin, Command, Stdio},
     time::Duration,
@@ -203,11 +200,6 @@ pub fn usual_engine() -> String {
 /// This process's own, as a container is told who to run as.
 pub fn user_and_group() -> String {
     format!("{}:{}", os::geteuid().as_raw(), os::getegid().as_raw())
-}
-
-/// Makes a folder that other users can't enter.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    fs::DirBuilder::new().recursive(true).mode(0o700).create(path)
 }
 
 /// Lets what is in a folder be removed. Go, for one, makes its folders read-only.

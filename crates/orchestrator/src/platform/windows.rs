@@ -1,6 +1,6 @@
 use std::{
     ffi::OsString,
-    fs, io,
+    io,
     path::Path,
     process::{Command, Stdio},
     time::Duration,
@@ -66,11 +66,6 @@ pub fn usual_engine() -> String {
 
 pub fn user_and_group() -> String {
     "0:0".into()
-}
-
-/// The folder inherits the access rules of the user's profile.
-pub fn create_private_folder(path: &Path) -> io::Result<()> {
-    fs::create_dir_all(path)
 }
 
 /// Removal ignores the read-only mark here.

@@ -3,7 +3,7 @@
 //! Each database has a folder of its own in the storage, whose random name only it knows. So two
 //! servers can't delete one another's packs, and a replica that is given the wrong storage can tell.
 
-use std::{error::Error as _, fs, io, ops::Range, path::PathBuf, sync::Arc, time::Duration};
+use std::{error::Error as _, io, ops::Range, path::PathBuf, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use object_store::{
@@ -165,10 +165,7 @@ fn open_folder(folder: &std::path::Path) -> Result<Arc<dyn ObjectStore>> {
 }
 
 pub fn make_private_folder(folder: &std::path::Path) -> Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    let made = builder.recursive(true).create(folder);
+    let made = shiponce_content::create_private_folder(folder);
     made.map_err(|error| Problem::io(format!("make {}", folder.display()), &error))
 }
 
