@@ -15,6 +15,7 @@ pub async fn run(context: &Context, heartbeat: Duration, collect_every: Duration
         repeat("look for silent claims", heartbeat, || store.sweep()),
         repeat("remove old deployments", PRUNE_EVERY.min(collect_every), || store
             .prune_deployments()),
+        repeat("remove old records", collect_every, || store.prune_records()),
         repeat("collect content", collect_every, || store.collect_content()),
         repeat("collect images and caches", collect_every, || orchestrator.collect()),
     );

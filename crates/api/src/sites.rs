@@ -117,16 +117,15 @@ impl Sites {
 
     async fn learn(&self, app: AppId, learned: &mut Vec<(Host, Route)>) -> Result<()> {
         let routes = self.store.routes(app).await?;
-        if routes == *learned {
-            return Ok(());
-        }
         self.store.content(app).keep_spare_index().await?;
-        let mut known = self.known.write();
-        known.retain(|_, known| known.app != app);
-        for (host, route) in routes.iter().cloned() {
-            known.insert(host, Known { app, site: Arc::new(self.site_of(route)), epoch: None });
+        if routes != *learned {
+            let mut known = self.known.write();
+            known.retain(|_, known| known.app != app);
+            for (host, route) in routes.iter().cloned() {
+                known.insert(host, Known { app, site: Arc::new(self.site_of(route)), epoch: None });
+            }
+            *learned = routes;
         }
-        *learned = routes;
         tracing::debug!(%app, "learned its routes");
         Ok(())
     }

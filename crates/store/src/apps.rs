@@ -1,6 +1,6 @@
 //! An app's row: its name, its lock, and what is reported of it.
 
-use shiponce_protocol::{App, AppId, Code, Conflict, DeploymentId, Problem, Result, Slug};
+use shiponce_protocol::{App, AppId, Code, Conflict, DeploymentId, Problem, Result, Slug, Status};
 
 use crate::{
     Change, Store, content,
@@ -140,27 +140,34 @@ pub(crate) fn revise(tx: &mut Transaction, id: AppId) -> Result<()> {
     )
 }
 
-pub(crate) fn report(tx: &mut Transaction, id: AppId) -> Result<App> {
-    let mut row = tx
-        .first(
-            "SELECT slug, revision, live_id, claim_id, last_change_id FROM apps WHERE id = ?1",
-            &values![id],
-        )?
-        .ok_or_else(|| not_found(id))?;
-    let (slug, revision): (Slug, _) = (row.next()?, row.next()?);
-    let mut deployment = |id: Option<DeploymentId>| {
-        id.map(|id| deployments::get(tx, id).map(|record| record.report)).transpose()
+macro_rules! select_app_with {
+    ($deployment:literal) => {
+        concat!(
+            "SELECT a.slug, a.revision, a.last_change_id, d.id, ",
+            deployments::columns!(),
+            " FROM apps a LEFT JOIN deployments d ON d.id = a.",
+            $deployment,
+            " WHERE a.id = ?1"
+        )
     };
-    Ok(App {
-        live: deployment(row.next()?)?,
-        running: deployment(row.next()?)?,
-        last_change: row.next()?,
-        variables: variables::list(tx, id)?,
-        url: tx.store.config.links.to(&slug),
-        id,
-        slug,
-        revision,
-    })
+}
+
+/// All but the variables is read in one statement, and so at one moment in any mode.
+pub(crate) fn report(tx: &mut Transaction, id: AppId) -> Result<App> {
+    let sql = concat!(select_app_with!("live_id"), " UNION ALL ", select_app_with!("claim_id"));
+    let (mut own, mut live, mut running) = (None::<(Slug, _, _)>, None, None);
+    for mut row in tx.query(sql, &values![id])? {
+        own = Some((row.next()?, row.next()?, row.next()?));
+        if row.next::<Option<DeploymentId>>()?.is_some() {
+            match deployments::read(tx, row)?.report {
+                deployment if deployment.status == Status::Live => live = Some(deployment),
+                deployment => running = Some(deployment),
+            }
+        }
+    }
+    let (slug, revision, last_change) = own.ok_or_else(|| not_found(id))?;
+    let (url, variables) = (tx.store.config.links.to(&slug), variables::list(tx, id)?);
+    Ok(App { id, slug, url, revision, live, running, last_change, variables })
 }
 
 pub(crate) fn not_found(id: AppId) -> Problem {

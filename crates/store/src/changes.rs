@@ -13,8 +13,10 @@ use crate::Store;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Change {
     App(AppId),
-    /// A deployment has new lines, is asked to stop, or has ended.
+    /// A deployment has new lines, or has ended.
     Log(DeploymentId),
+    /// A deployment is asked to stop.
+    Cancel(DeploymentId),
     /// A token was revoked.
     Tokens,
     /// There is a notice to send.
@@ -41,6 +43,11 @@ impl Changes {
         }
     }
 
+    pub fn watch(self: &Arc<Self>, subject: Change) -> Watch {
+        let receiver = Some(self.watched.lock().entry(subject).or_default().subscribe());
+        Watch { changes: self.clone(), subject, receiver }
+    }
+
     /// For when announcements may have been missed.
     pub fn announce_all(&self, apps: impl IntoIterator<Item = AppId>) {
         apps.into_iter().for_each(|app| self.announce(Change::App(app)));
@@ -48,7 +55,8 @@ impl Changes {
     }
 }
 
-/// Wakes its owner at each change of one subject.
+/// Wakes its owner at each change of one subject. A clone has seen what the original has.
+#[derive(Clone)]
 pub struct Watch {
     changes: Arc<Changes>,
     subject: Change,
@@ -83,8 +91,6 @@ impl Store {
 
     /// Watches any subject but an app.
     pub fn watch(&self, subject: Change) -> Watch {
-        let changes = self.0.changes.clone();
-        let receiver = Some(changes.watched.lock().entry(subject).or_default().subscribe());
-        Watch { changes, subject, receiver }
+        self.0.changes.watch(subject)
     }
 }

@@ -3,21 +3,23 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use shiponce_protocol::{
-    Action, Actor, AppId, Code, DeploymentId, Intent, LogLine, Problem, Slug, SnapshotId, Status,
-    Target,
+    Action, Actor, AppId, DeploymentId, Intent, LogLine, Problem, Slug, SnapshotId, Status, Target,
 };
 use uuid::Uuid;
 
 use crate::{
-    AppContent, Change, Event, NoticeKind, Served, Store, apps,
+    AppContent, Change, Served, Store, Watch,
     database::{Json, Mode, Transaction, values},
-    deployments, logs, notices,
+    ending::Running,
+    logs,
 };
 
 /// The right to run one deployment. Only the conditional write makes one.
 pub struct Claim {
     pub job: Job,
     store: Store,
+    /// Begun before the deployment was committed, so it can't have missed a cancel.
+    cancels: Watch,
 }
 
 /// What is to be done, as it stood when the claim was taken. It has no `Debug`: it holds secrets.
@@ -49,7 +51,7 @@ pub enum ClaimError {
 impl Claim {
     pub(crate) fn new(store: Store, job: Job) -> Self {
         store.0.held.insert(job.deployment);
-        Self { job, store }
+        Self { cancels: store.watch(Change::Cancel(job.deployment)), job, store }
     }
 
     /// How long one beat keeps the claim. `None` where no other server can take it.
@@ -74,13 +76,13 @@ impl Claim {
 
     /// Resolves once somebody asks for a cancel.
     pub async fn canceled(&self) -> Actor {
-        let id = self.job.deployment;
-        let mut watch = self.store.watch(Change::Log(id));
+        let (id, mut cancels) = (self.job.deployment, self.cancels.clone());
+        cancels.changed().await;
         loop {
-            let asked = self.store.transact(Mode::Read, move |tx| deployments::get(tx, id)).await;
-            match asked.map(|record| record.canceled_by) {
+            let asked = self.store.transact(Mode::Glance, move |tx| Running::read(tx, id)).await;
+            match asked.map(|running| running.canceled_by) {
                 Ok(Some(actor)) => return actor,
-                Ok(None) => watch.changed().await,
+                Ok(None) => cancels.changed().await,
                 Err(_) => tokio::time::sleep(Duration::from_secs(1)).await,
             }
         }
@@ -90,7 +92,7 @@ impl Claim {
     /// fails or is cut short leaves the other host in a state that we don't know.
     pub async fn begin_release(&self) -> Result<(), ClaimError> {
         self.fenced(Mode::Write, |tx, app, id| {
-            refuse_if_canceled(tx, id)?;
+            not_canceled(tx, id)?;
             tx.execute("UPDATE apps SET live_in_doubt = 1 WHERE id = ?1", &values![app])?;
             Ok(())
         })
@@ -101,7 +103,7 @@ impl Claim {
     pub async fn go_live(&self, served: &Served) -> Result<(), ClaimError> {
         let (intent, served) = (self.job.intent, served.clone());
         self.fenced(Mode::Write, move |tx, app, id| {
-            refuse_if_canceled(tx, id)?;
+            let running = not_canceled(tx, id)?;
             tx.changes_routes();
             match intent.target() {
                 Target::Live => swap_live(tx, app, id, intent.action())?,
@@ -111,7 +113,7 @@ impl Claim {
                 "UPDATE deployments SET served = ?2 WHERE id = ?1",
                 &values![id, Json(served)],
             )?;
-            Ok(close(tx, app, id, Status::Ready, None)?)
+            Ok(running.close(tx, Status::Ready, None)?)
         })
         .await
     }
@@ -119,8 +121,10 @@ impl Claim {
     /// Ends the deployment without success, and frees the claim.
     pub async fn end(&self, status: Status, problem: &Problem) -> Result<(), ClaimError> {
         let problem = problem.clone();
-        self.fenced(Mode::Write, move |tx, app, id| Ok(close(tx, app, id, status, Some(problem))?))
-            .await
+        self.fenced(Mode::Write, move |tx, _, id| {
+            Ok(Running::read(tx, id)?.close(tx, status, Some(problem))?)
+        })
+        .await
     }
 
     pub(crate) async fn fenced(
@@ -149,8 +153,11 @@ impl Drop for Claim {
     }
 }
 
-fn refuse_if_canceled(tx: &mut Transaction, id: DeploymentId) -> Result<(), ClaimError> {
-    deployments::get(tx, id)?.canceled_by.map_or(Ok(()), |actor| Err(ClaimError::Canceled(actor)))
+fn not_canceled(tx: &mut Transaction, id: DeploymentId) -> Result<Running, ClaimError> {
+    match Running::read(tx, id)? {
+        Running { canceled_by: Some(actor), .. } => Err(ClaimError::Canceled(actor)),
+        running => Ok(running),
+    }
 }
 
 fn swap_live(
@@ -193,39 +200,4 @@ fn open_preview(
     }
     let key = Uuid::new_v4().simple().to_string();
     tx.execute("UPDATE deployments SET preview_key = ?2 WHERE id = ?1", &values![id, key])
-}
-
-/// Gives a deployment its final state, and frees the claim if it still has it.
-pub(crate) fn close(
-    tx: &mut Transaction,
-    app: AppId,
-    id: DeploymentId,
-    status: Status,
-    problem: Option<Problem>,
-) -> Result<(), Problem> {
-    // A cancel that was acknowledged stands, however the build then ends: its presses are not resent.
-    let (status, problem) = match deployments::get(tx, id)?.canceled_by {
-        Some(actor) => (Status::Canceled, Some(Problem::canceled(&actor))),
-        None => (status, problem),
-    };
-    let took = tx.column::<i64>(
-        "UPDATE deployments SET status = ?2, error = ?3, ended_at = now_ms() WHERE id = ?1
-         RETURNING ended_at - started_at",
-        &values![id, status, problem.as_ref().map(Json)],
-    )?;
-    let took = Duration::from_millis(took[0].try_into().unwrap_or_default());
-    tx.count(Event::Ended { status, took });
-    // A press whose host is out of reach is queued by its workspace, and has not failed.
-    if let Some(problem) = problem
-        && status == Status::Failed
-        && problem.code != Code::HostUnreachable
-    {
-        notices::note(tx, id.to_string(), NoticeKind::PublishFailed, app, id, problem)?;
-    }
-    tx.execute(
-        "UPDATE apps SET claim_id = NULL, heartbeat_at = NULL WHERE id = ?1 AND claim_id = ?2",
-        &values![app, id],
-    )?;
-    tx.announce(Change::Log(id));
-    apps::revise(tx, app)
 }

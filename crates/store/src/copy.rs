@@ -7,7 +7,7 @@ use shiponce_protocol::{Code, Problem, Result};
 
 use crate::{
     Store,
-    database::{MIGRATIONS, Mode, News, Session, Transaction, Value, values},
+    database::{MIGRATIONS, Mode, Session, Transaction, Value, values},
 };
 
 const PACKS_AT_ONCE: usize = 4;
@@ -37,16 +37,18 @@ impl Store {
             early.extend(self.unpack_inline_packs(&target).await?);
         }
 
-        let driver = target.0.database.driver.clone();
-        let copy_rows = move |tx: &mut Transaction| {
-            let mut to = driver.begin(Mode::Write)?;
-            tables().try_for_each(|table| copy_table(table, &mut *tx.session, &mut *to))?;
-            if !driver.has_one_server() {
+        let source = self.0.database.driver.clone();
+        // The read ends before the commit begins: PostgreSQL ends a transaction that sits idle.
+        let copy_rows = move |to: &mut Transaction| {
+            let mut from = source.begin(Mode::Read)?;
+            tables().try_for_each(|table| copy_table(table, &mut *from, &mut *to.session))?;
+            if !to.store.database.driver.has_one_server() {
                 to.execute("UPDATE packs SET bytes = NULL WHERE bytes IS NOT NULL", &[])?;
             }
-            to.commit(&News { routes: true, ..News::default() })
+            to.changes_routes();
+            Ok::<_, Problem>(())
         };
-        self.transact(Mode::Read, copy_rows).await?;
+        target.transact(Mode::Write, copy_rows).await?;
 
         // Those that arrived meanwhile. None of them can have been collected so soon.
         let late = target.packs_in_storage().await?;

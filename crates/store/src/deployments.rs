@@ -49,26 +49,29 @@ impl Record {
     }
 }
 
+/// What [`read`] reads, from `deployments d` and `apps a`.
+macro_rules! columns {
+    () => {
+        "d.id, d.app_id, d.number, d.action, d.target, d.snapshot, d.source_id,
+            CASE WHEN a.live_id = d.id THEN 'live' ELSE d.status END, d.started_by, d.started_at,
+            d.ended_at, d.error, a.slug, d.preview_key, d.variables, d.served, d.canceled_by"
+    };
+}
+pub(crate) use columns;
+
 macro_rules! select_deployments {
     ($rest:literal) => {
-        concat!(
-            "SELECT d.id, d.app_id, d.number, d.action, d.target, d.snapshot, d.source_id,
-                CASE WHEN a.live_id = d.id THEN 'live' ELSE d.status END, d.started_by,
-                d.started_at, d.ended_at, d.error, a.slug, d.preview_key, d.variables, d.served,
-                d.canceled_by
-             FROM deployments d JOIN apps a ON a.id = d.app_id ",
-            $rest
-        )
+        concat!("SELECT ", columns!(), " FROM deployments d JOIN apps a ON a.id = d.app_id ", $rest)
     };
 }
 
 impl Store {
     pub async fn deployment(&self, id: DeploymentId) -> Result<Deployment> {
-        self.transact(Mode::Read, move |tx| Ok(get(tx, id)?.report)).await
+        self.transact(Mode::Glance, move |tx| Ok(get(tx, id)?.report)).await
     }
 
     pub async fn served(&self, id: DeploymentId) -> Result<Option<Served>> {
-        self.transact(Mode::Read, move |tx| Ok(find(tx, id)?.and_then(|record| record.served)))
+        self.transact(Mode::Glance, move |tx| Ok(find(tx, id)?.and_then(|record| record.served)))
             .await
     }
 
@@ -91,7 +94,7 @@ impl Store {
             let app = get(tx, id)?.report.app_id;
             apps::lock(tx, app)?;
             match get(tx, id)?.report.status {
-                Status::Building => tx.announce(Change::Log(id)),
+                Status::Building => tx.announce(Change::Cancel(id)),
                 Status::Canceled => {}
                 Status::Live => return Err(too_late("it is live", "Roll back to undo it")),
                 _ => return Err(too_late("it has ended", "See its result in the history")),
@@ -115,25 +118,22 @@ pub(crate) fn find(tx: &mut Transaction, id: DeploymentId) -> Result<Option<Reco
 }
 
 pub(crate) fn get(tx: &mut Transaction, id: DeploymentId) -> Result<Record> {
-    find(tx, id)?.ok_or_else(|| {
-        Problem::new(
-            Code::NotFound,
-            format!("This server has no deployment {id}"),
-            "The app's history lists those that are kept",
-        )
-    })
+    find(tx, id)?.ok_or_else(|| not_found(id))
 }
 
-pub(crate) fn newest_preview(tx: &mut Transaction, app: AppId) -> Result<Option<DeploymentId>> {
-    let row = tx.first(
-        "SELECT id FROM deployments WHERE app_id = ?1 AND preview_key IS NOT NULL
-         ORDER BY number DESC LIMIT 1",
-        &values![app],
-    )?;
-    row.map(|mut row| row.next()).transpose()
+pub(crate) fn not_found(id: DeploymentId) -> Problem {
+    let hint = "The app's history lists those that are kept";
+    Problem::new(Code::NotFound, format!("This server has no deployment {id}"), hint)
 }
 
-fn read(tx: &Transaction, mut row: Row) -> Result<Record> {
+pub(crate) fn newest_preview(tx: &mut Transaction, app: AppId) -> Result<Option<Record>> {
+    let sql = select_deployments!(
+        "WHERE d.app_id = ?1 AND d.preview_key IS NOT NULL ORDER BY d.number DESC LIMIT 1"
+    );
+    tx.first(sql, &values![app])?.map(|row| read(tx, row)).transpose()
+}
+
+pub(crate) fn read(tx: &Transaction, mut row: Row) -> Result<Record> {
     let mut report = Deployment {
         id: row.next()?,
         app_id: row.next()?,

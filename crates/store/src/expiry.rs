@@ -8,9 +8,9 @@ use shiponce_protocol::{AppId, Code, DeploymentId, Problem, Result, Status};
 use crate::{
     Event, Inner, Store,
     apps::{self, Standing},
-    claim,
     config::millis,
     database::{Mode, Transaction, values},
+    ending::Running,
 };
 
 /// The deployments whose [`crate::Claim`] exists in this process.
@@ -84,5 +84,5 @@ pub(crate) fn interrupt(tx: &mut Transaction, standing: &Standing) -> Result<()>
         "The server stopped while this was running",
         "Publish again. What is live has not changed",
     );
-    claim::close(tx, standing.id, deployment, Status::Interrupted, Some(problem))
+    Running::read(tx, deployment)?.close(tx, Status::Interrupted, Some(problem))
 }

@@ -28,6 +28,7 @@ mod copy;
 mod database;
 mod deployments;
 mod domains;
+mod ending;
 mod expiry;
 mod logs;
 mod notices;

@@ -36,7 +36,7 @@ pub struct Notice {
 }
 
 impl Store {
-    /// `id` is the same on every replica that hears of this death.
+    /// `id` begins with the deployment's, and is the same on every replica that hears of this death.
     pub async fn note_death(
         &self,
         id: String,
@@ -107,4 +107,13 @@ pub(crate) fn note(
     }
     tx.announce(Change::Notices);
     Ok(())
+}
+
+/// Forgets those that are sent or given up, once nobody can report their deployment again.
+pub(crate) fn prune(tx: &mut Transaction) -> Result<()> {
+    tx.execute(
+        "DELETE FROM notices WHERE (due_at IS NULL OR attempts >= ?1)
+            AND NOT EXISTS (SELECT 1 FROM deployments WHERE id = substr(notices.id, 1, 36))",
+        &values![ATTEMPTS],
+    )
 }

@@ -13,8 +13,8 @@ use crate::{
     database::{Json, Mode, Transaction, values},
     deployments::{self, Record},
     expiry,
-    rules::{self, Facts, Product, Verdict},
-    variables,
+    rules::{self, Facts, LastChange, Product, Verdict},
+    variables::Sealed,
 };
 
 #[derive(Clone, Debug)]
@@ -72,17 +72,22 @@ fn hear(
 ) -> Result<ClaimOutcome> {
     let PressRequest { app, intent, envelope, .. } = request;
     let noted = ledger::note(tx, request)?;
-    let variables = variables::digest(tx, *app, intent.target())?;
-    let product =
-        intent.snapshot().map(|snapshot| Product { snapshot, variables, target: intent.target() });
+    let (target, variables) = (intent.target(), Sealed::read(tx, *app, intent.target())?);
+    let product = intent.snapshot().map(|snapshot| Product {
+        snapshot,
+        variables: variables.digest(),
+        target,
+    });
+    let live = standing.live.map(|id| deployments::get(tx, id)).transpose()?;
     let silence_limit = tx.store.silence_limit(standing.claim);
     let facts = Facts {
         number: noted.number,
         binding: noted.binding,
         is_outdated: noted.is_outdated,
         live_press: standing.live_press,
-        last_change: ledger::last_change(tx, &standing, envelope)?,
-        already_served: already_served(tx, &standing, product)?,
+        last_change: (standing.last_change)
+            .map(|deployment| LastChange { deployment, is_own: noted.made_last_change }),
+        already_served: already_served(tx, &standing, live.as_ref(), product)?,
         is_claimed: standing.silent_for.is_some_and(|silence| silence <= silence_limit),
     };
     let conflict = match rules::judge(intent, envelope, &facts) {
@@ -96,7 +101,7 @@ fn hear(
         Verdict::Unchanged(deployment) => {
             // A silent holder must not wake up and replace what this press was told is live.
             expiry::interrupt(tx, &standing)?;
-            if intent.target() == Target::Live {
+            if target == Target::Live {
                 tx.execute(
                     "UPDATE apps SET live_press = ?2 WHERE id = ?1 AND live_press < ?2",
                     &values![app, noted.number],
@@ -105,7 +110,7 @@ fn hear(
             return Ok(ClaimOutcome::Unchanged(deployment));
         }
         Verdict::TryClaim => {
-            let plan = Plan { request, standing, number: noted.number, product, variables };
+            let plan = Plan { request, standing, number: noted.number, product, variables, live };
             return plan.try_claim(tx, store, &facts, silence_limit);
         }
     };
@@ -115,15 +120,18 @@ fn hear(
 fn already_served(
     tx: &mut Transaction,
     standing: &Standing,
+    live: Option<&Record>,
     product: Option<Product>,
 ) -> Result<Option<DeploymentId>> {
     let Some(product) = product else { return Ok(None) };
-    let candidate = match product.target {
-        Target::Live => standing.live.filter(|_| !standing.live_in_doubt),
-        Target::Preview => deployments::newest_preview(tx, standing.id)?,
-    };
-    let Some(candidate) = candidate else { return Ok(None) };
-    Ok((deployments::get(tx, candidate)?.product() == Some(product)).then_some(candidate))
+    let makes_it =
+        |record: &Record| (record.product() == Some(product)).then_some(record.report.id);
+    Ok(match product.target {
+        Target::Live => live.filter(|_| !standing.live_in_doubt).and_then(makes_it),
+        Target::Preview => {
+            deployments::newest_preview(tx, standing.id)?.as_ref().and_then(makes_it)
+        }
+    })
 }
 
 /// A press that may try for the claim.
@@ -132,7 +140,8 @@ struct Plan<'a> {
     standing: Standing,
     number: i64,
     product: Option<Product>,
-    variables: shiponce_protocol::Hash,
+    variables: Sealed,
+    live: Option<Record>,
 }
 
 impl Plan<'_> {
@@ -199,7 +208,7 @@ impl Plan<'_> {
         expiry::interrupt(tx, &self.standing)?;
         let (snapshot, variables, restores) = match source {
             Some(source) => (source.report.snapshot, source.variables, source.served),
-            None => (intent.snapshot(), self.variables, None),
+            None => (intent.snapshot(), self.variables.digest(), None),
         };
         tx.execute(
             "INSERT INTO deployments (id, app_id, number, press_number, action, target, snapshot,
@@ -221,10 +230,6 @@ impl Plan<'_> {
         ledger::bind(tx, self.request, deployment, Some(envelope.attempt))?;
         apps::revise(tx, *app)?;
         tx.count(Event::ClaimWon);
-        let live = match self.standing.live {
-            Some(live) => deployments::get(tx, live)?.served.map(|served| (live, served)),
-            None => None,
-        };
         let job = Job {
             app: *app,
             slug: self.standing.slug.clone(),
@@ -232,8 +237,8 @@ impl Plan<'_> {
             intent: *intent,
             snapshot,
             restores,
-            live,
-            variables: variables::open(tx, *app, intent.target())?,
+            live: self.live.as_ref().and_then(|live| Some((live.report.id, live.served.clone()?))),
+            variables: self.variables.open(&tx.store.vault)?,
         };
         Ok(ClaimOutcome::Won(Box::new(Claim::new(store, job))))
     }

@@ -1,12 +1,16 @@
-//! Forgetting old deployments, with their logs.
+//! Forgetting old deployments with their logs, and the records that can no longer decide anything.
 
 use shiponce_protocol::{AppId, DeploymentId, Result};
 
 use crate::{
     Store, apps, content,
     database::{Mode, Transaction, values},
+    notices,
     routes::ASSET_GRACE_MS,
 };
+
+/// How many of a workspace's newest presses are kept, for each app and target.
+const KEPT_PRESSES: u32 = 20;
 
 impl Store {
     /// Keeps each app's newest deployments. Also keeps, whatever their age: the live one, the last
@@ -31,6 +35,25 @@ impl Store {
             removed += self.transact(Mode::Write, move |tx| prune(tx, app)).await?;
         }
         Ok(removed)
+    }
+
+    /// A press goes once its workspace has made later ones and its deployment is gone: were it to
+    /// come again, those would refuse it. The others stay however old they are, since their sender
+    /// may have been offline, and only the number that we gave keeps them from replacing newer ones.
+    pub async fn prune_records(&self) -> Result<()> {
+        self.transact(Mode::WriteLazily, |tx| {
+            tx.execute(
+                "DELETE FROM presses
+                 WHERE NOT EXISTS (SELECT 1 FROM deployments WHERE id = presses.deployment_id)
+                    AND sequence < (SELECT sequence FROM presses later
+                        WHERE later.app_id = presses.app_id AND later.workspace = presses.workspace
+                            AND later.target = presses.target AND later.intent IS NOT NULL
+                        ORDER BY sequence DESC LIMIT 1 OFFSET ?1)",
+                &values![KEPT_PRESSES - 1],
+            )?;
+            notices::prune(tx)
+        })
+        .await
     }
 }
 

@@ -44,7 +44,7 @@ impl Store {
 
     /// Every name that the app has.
     pub async fn routes(&self, app: AppId) -> Result<Vec<(Host, Route)>> {
-        self.transact(Mode::Read, move |tx| {
+        self.transact(Mode::Glance, move |tx| {
             let labels = tx.column(
                 "SELECT slug FROM apps WHERE id = ?1 UNION ALL
                  SELECT ?2 || preview_key FROM deployments WHERE app_id = ?1 AND preview_key IS NOT NULL",

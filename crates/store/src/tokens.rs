@@ -41,7 +41,7 @@ impl Store {
     }
 
     pub async fn find_token(&self, hash: Hash) -> Result<Option<Token>> {
-        self.transact(Mode::Read, move |tx| {
+        self.transact(Mode::Glance, move |tx| {
             let sql = "SELECT name, scope, apps, created_at FROM tokens WHERE hash = ?1";
             tx.first(sql, &values![hash])?.map(read).transpose()
         })

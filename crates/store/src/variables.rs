@@ -52,7 +52,8 @@ impl Store {
         app: AppId,
         target: Target,
     ) -> Result<BTreeMap<String, String>> {
-        self.transact(Mode::Read, move |tx| open(tx, app, target)).await
+        self.transact(Mode::Glance, move |tx| Sealed::read(tx, app, target)?.open(&tx.store.vault))
+            .await
     }
 
     pub async fn change_variables(
@@ -145,34 +146,39 @@ pub(crate) fn list(tx: &mut Transaction, app: AppId) -> Result<Vec<Variable>> {
         .collect()
 }
 
-fn sealed(tx: &mut Transaction, app: AppId, target: Target) -> Result<BTreeMap<String, Vec<u8>>> {
-    let rows = tx.query(
-        "SELECT name, sealed FROM variables WHERE app_id = ?1 AND previews >= ?2",
-        &values![app, target == Target::Preview],
-    )?;
-    rows.into_iter().map(|mut row| Ok((row.next()?, row.next()?))).collect()
-}
-
-/// Changes whenever a variable that the target gets does. It reveals nothing of any value.
-pub(crate) fn digest(tx: &mut Transaction, app: AppId, target: Target) -> Result<Hash> {
-    let encoded = postcard::to_stdvec(&sealed(tx, app, target)?).map_err(Problem::internal)?;
-    Ok(Hash(blake3::hash(&encoded).into()))
-}
-
-pub(crate) fn open(
-    tx: &mut Transaction,
+/// The variables that one target gets, as they are stored.
+pub(crate) struct Sealed {
     app: AppId,
-    target: Target,
-) -> Result<BTreeMap<String, String>> {
-    let unseal = |tx: &Transaction, (name, sealed): (String, Vec<u8>)| {
-        let value = tx.store.vault.unseal(app, &name, &sealed).ok_or_else(|| {
-            Problem::new(
-                Code::InvalidRequest,
-                format!("The variable {name} was sealed with another key than this server has"),
-                "Put back the server's `variables.key`, or set the variable again",
-            )
-        })?;
-        Ok((name, value))
-    };
-    sealed(tx, app, target)?.into_iter().map(|variable| unseal(tx, variable)).collect()
+    values: BTreeMap<String, Vec<u8>>,
+}
+
+impl Sealed {
+    pub fn read(tx: &mut Transaction, app: AppId, target: Target) -> Result<Self> {
+        let rows = tx.query(
+            "SELECT name, sealed FROM variables WHERE app_id = ?1 AND previews >= ?2",
+            &values![app, target == Target::Preview],
+        )?;
+        let values = rows.into_iter().map(|mut row| Ok((row.next()?, row.next()?)));
+        Ok(Self { app, values: values.collect::<Result<_>>()? })
+    }
+
+    /// Changes whenever a variable does. It reveals nothing of any value.
+    pub fn digest(&self) -> Hash {
+        let encoded = postcard::to_stdvec(&self.values).expect("plain data encodes");
+        Hash(blake3::hash(&encoded).into())
+    }
+
+    pub fn open(&self, vault: &Vault) -> Result<BTreeMap<String, String>> {
+        let unseal = |(name, sealed): (&String, &Vec<u8>)| {
+            let value = vault.unseal(self.app, name, sealed).ok_or_else(|| {
+                Problem::new(
+                    Code::InvalidRequest,
+                    format!("The variable {name} was sealed with another key than this server has"),
+                    "Put back the server's `variables.key`, or set the variable again",
+                )
+            })?;
+            Ok((name.clone(), value))
+        };
+        self.values.iter().map(unseal).collect()
+    }
 }

@@ -1,7 +1,8 @@
-use futures_util::future::join_all;
+use futures_util::{FutureExt, future::join_all};
 use shiponce_protocol::{Actor, AppId, Code, Conflict, LineKind, LogLine, Problem, Status};
 use shiponce_store::{ClaimError, ClaimOutcome, PressRequest, Served};
-use shiponce_tests::raw::Packed;
+use shiponce_tests::{PATIENCE, raw::Packed};
+use tokio::time::timeout;
 
 use crate::fixture::won;
 
@@ -149,6 +150,14 @@ on_both_databases! {
             }
         }
         assert!(seen == lines(8..=6000));
+    }
+
+    async fn callers_that_stall_while_they_wait_their_turn_hold_up_nobody(it) {
+        it.publish("one").await;
+        // As the stream of a follower whose socket is full, each is polled once and then no more.
+        let mut stalled: Vec<_> = (0..500).map(|_| Box::pin(it.store.app(it.app))).collect();
+        stalled.iter_mut().for_each(|read| drop(read.now_or_never()));
+        assert!(timeout(PATIENCE, it.live()).await.unwrap().is_some());
     }
 
     async fn failure_gives_one_notice_and_a_lost_race_or_a_cancel_gives_none(it) {

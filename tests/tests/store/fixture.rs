@@ -59,6 +59,17 @@ impl Fixture {
         }
     }
 
+    pub fn rows_in(&self, table: &str) -> u32 {
+        let count = format!("SELECT count(*) FROM {table}");
+        match &self.config.database {
+            Some(url) => postgres::sql(url, &count).parse().unwrap(),
+            None => {
+                let file = rusqlite::Connection::open(self.config.data.join("server.db")).unwrap();
+                file.query_row(&count, [], |row| row.get(0)).unwrap()
+            }
+        }
+    }
+
     pub fn pass_ten_minutes(&self) {
         self.sql("UPDATE apps SET heartbeat_at = heartbeat_at - 600000");
         self.sql("UPDATE deployments SET started_at = started_at - 600000");

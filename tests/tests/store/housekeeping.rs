@@ -1,8 +1,8 @@
-use std::fs;
+use std::{fs, time::Duration};
 
 use shiponce_content::{Kind, Object, Source, pack};
-use shiponce_protocol::{AppId, Intent, Origin, Recipe, Status, WorkspaceId};
-use shiponce_store::{PressRequest, Store};
+use shiponce_protocol::{AppId, Intent, LineKind, LogLine, Origin, Recipe, Status, WorkspaceId};
+use shiponce_store::{Config, PressRequest, Store};
 use shiponce_tests::raw::Packed;
 
 use crate::fixture::{Fixture, KEEP, noise};
@@ -63,6 +63,19 @@ on_both_databases! {
         assert!(it.store.deployment(before).await.is_err());
         assert_eq!(it.live().await, Some(live));
         assert!(holds(&it.store, it.app, b"live").await);
+    }
+
+    async fn notice_is_forgotten_with_its_deployment_but_not_before_it_is_sent(it) {
+        for number in 0..KEEP + 2 {
+            let id = it.fail(&it.page(&number.to_string()).await).await;
+            if number > 0 {
+                it.store.mark_notice_sent("test", id.to_string()).await.unwrap();
+            }
+        }
+        it.store.prune_deployments().await.unwrap();
+        it.store.prune_records().await.unwrap();
+        assert_eq!(it.rows_in("notices"), KEEP + 1);
+        assert_eq!(it.store.take_notice("test").await.unwrap().unwrap().deployment.number, 1);
     }
 
     async fn running_rollback_keeps_what_it_brings_back(it) {
@@ -150,4 +163,33 @@ on_both_databases! {
         }
         running.beat().await.unwrap();
     }
+}
+
+#[tokio::test]
+async fn copy_may_take_longer_to_commit_than_a_transaction_may_be_idle() {
+    let (it, target) = (Fixture::on_postgres().await, Fixture::on_postgres().await);
+    let live = it.publish("one").await;
+    target.sql(
+        "CREATE FUNCTION slow() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN PERFORM pg_sleep(6); RETURN NULL; END';
+         CREATE CONSTRAINT TRIGGER slow AFTER INSERT ON apps INITIALLY DEFERRED
+            FOR EACH ROW EXECUTE FUNCTION slow()",
+    );
+    let impatient = Config { dead_after: Duration::from_secs(5), ..it.config.clone() };
+    let source = Store::open_beside_server(impatient).await.unwrap();
+    source.copy_into(target.store.clone()).await.unwrap();
+    assert_eq!(target.store.app(it.app).await.unwrap().live.unwrap().id, live);
+}
+
+#[tokio::test]
+async fn write_ahead_log_gives_its_space_back_after_a_large_write() {
+    let it = Fixture::on_sqlite().await;
+    let claim = it.win(&it.page("one").await).await;
+    let size = || fs::metadata(it.config.data.join("server.db-wal")).unwrap().len() >> 20;
+    let line =
+        |number| LogLine { number, at: 0, kind: LineKind::Output, text: "x".repeat(1 << 20) };
+    claim.append_log(&(1..=70).map(line).collect::<Vec<_>>()).await.unwrap();
+    assert!(size() >= 70);
+    it.finish(claim).await;
+    assert!(size() <= 64);
 }

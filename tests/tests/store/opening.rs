@@ -1,7 +1,10 @@
 use futures_util::future::join_all;
 use shiponce_protocol::{Code, Status};
 use shiponce_store::{Config, Store};
-use shiponce_tests::postgres::Postgres;
+use shiponce_tests::{
+    postgres::{Postgres, sql},
+    until,
+};
 
 use crate::fixture::Fixture;
 
@@ -52,4 +55,37 @@ async fn bad_database_address_is_explained_without_its_password() {
         let refusal = format!("{:?}", Store::open(config).await.err().unwrap());
         assert!(refusal.contains("database") && !refusal.contains("hunter2"), "{refusal}");
     }
+}
+
+#[tokio::test]
+async fn database_that_no_server_has_used_is_not_backed_up() {
+    let (folder, url) = (tempfile::tempdir().unwrap(), Postgres::shared().new_database());
+    let config = Config { database: Some(url.clone()), ..Config::new(folder.path()) };
+    assert_eq!(Store::open_beside_server(config).await.err().unwrap().code, Code::NotFound);
+    assert_eq!(sql(&url, "SELECT to_regclass('shiponce')"), "");
+}
+
+#[tokio::test]
+async fn user_who_may_not_make_tables_is_told_what_to_grant() {
+    let (folder, url) = (tempfile::tempdir().unwrap(), Postgres::shared().new_database());
+    sql(&url, "CREATE ROLE guest LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC");
+    let database = Some(url.replace("postgres@", "guest@"));
+    let refusal = Store::open(Config { database, ..Config::new(folder.path()) }).await;
+    assert!(refusal.err().unwrap().hint.contains("owner"));
+}
+
+#[tokio::test]
+async fn connection_made_to_a_standby_during_a_failover_is_not_kept() {
+    let it = Fixture::on_postgres().await;
+    let url = it.config.database.as_ref().unwrap();
+    let (server, name) = url.rsplit_once('/').unwrap();
+    let administer = |statement: String| sql(&format!("{server}/postgres"), &statement);
+    let rename = async || it.store.name_app(it.app, "blog".parse().unwrap()).await;
+    administer(format!("ALTER DATABASE {name} SET default_transaction_read_only = on"));
+    administer(format!(
+        "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = '{name}'"
+    ));
+    assert_eq!(rename().await.unwrap_err().code, Code::Unreachable);
+    administer(format!("ALTER DATABASE {name} RESET default_transaction_read_only"));
+    until("a write to succeed", async || rename().await.ok()).await.unwrap();
 }

@@ -1,6 +1,8 @@
 use shiponce_protocol::{Base, Code, Conflict, Intent, Origin, Target, WorkspaceId};
 use shiponce_store::{ClaimOutcome, PressRequest};
 
+use crate::fixture::KEEP;
+
 fn from(workspace: WorkspaceId, sequence: i64, mut press: PressRequest) -> PressRequest {
     press.envelope.origin = Some(Origin { workspace, sequence });
     press
@@ -56,6 +58,33 @@ on_both_databases! {
         it.deploy(&from(workspace, 3, it.page("newer").await)).await;
         let late = from(workspace, 2, it.page("late").await);
         assert_eq!(it.conflict(&late).await, Conflict::Superseded { deployment_id: None });
+    }
+
+    async fn forgetting_old_presses_changes_no_answer(it) {
+        let (busy, away) = (WorkspaceId::random(), WorkspaceId::random());
+        let first = from(busy, 1, it.page("first").await);
+        let running = it.win(&first).await;
+        let (waiting, bare) = (from(away, 1, it.page("waiting").await), it.page("bare").await);
+        it.conflict(&waiting).await;
+        it.conflict(&bare).await;
+        it.finish(running).await;
+        let mut kept = None;
+        for sequence in 2..=6 {
+            let press = from(busy, sequence, it.page(&sequence.to_string()).await);
+            kept = Some((it.deploy(&press).await, press));
+        }
+        for sequence in 7..=50 {
+            it.send(&from(busy, sequence, it.page("6").await)).await;
+        }
+        it.store.prune_deployments().await.unwrap();
+        it.store.prune_records().await.unwrap();
+        assert_eq!(it.rows_in("presses"), 20 + KEEP + 2);
+
+        let (live, kept) = kept.unwrap();
+        assert!(matches!(it.send(&kept).await, ClaimOutcome::Repeated(id) if id == live));
+        for old in [first, waiting, bare] {
+            assert!(matches!(it.conflict(&old).await, Conflict::Superseded { .. }));
+        }
     }
 
     async fn queued_press_stops_at_somebody_elses_change_but_not_at_its_own(it) {

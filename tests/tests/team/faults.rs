@@ -3,7 +3,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use shiponce_protocol::{AppId, Status};
 use shiponce_tests::{
-    Gate, Home, Site, is_alive,
+    Gate, Home, Server, Site, is_alive,
     postgres::{Postgres, sql},
     raw::Packed,
     until,
@@ -109,6 +109,36 @@ async fn build_and_sites_outlive_a_crash_of_postgres() {
         (idle.raw().visit("blog.localhost").await.1 == "built").then_some(())
     })
     .await;
+}
+
+#[tokio::test]
+async fn file_that_a_collection_has_moved_is_served_without_the_database() {
+    let postgres = Postgres::start();
+    let url = postgres.new_database();
+    let mut server = Server::stopped(&["--database", &url, "--keep=1", "--collect-every=300ms"]);
+    server.environment.push(("SHIPONCE_LOG".into(), "shiponce_api=debug".into()));
+    server.start().await;
+    let (home, site) = (Home::of(server.url()), Site::empty("blog"));
+    site.write("shared.txt", "shared");
+    for version in 0..4 {
+        site.write("index.html", (0..2000).map(|_| fastrand::alphabetic()).collect::<String>());
+        home.publish(&site).await;
+        assert_eq!(server.deployments("blog").await[0]["number"], version + 1);
+    }
+    until("the pruning", async || (server.deployments("blog").await.len() == 2).then_some(()))
+        .await;
+    let first = sql(&url, "SELECT id FROM packs ORDER BY stored_at LIMIT 1");
+    until("the first pack to go", async || {
+        sql(&url, "UPDATE packs SET stored_at = 0, unused_since = unused_since - 86400000");
+        sql(&url, &format!("SELECT 1 FROM packs WHERE id = {first}")).is_empty().then_some(())
+    })
+    .await;
+    let rounds = || server.log().matches("learned").count();
+    let before = rounds();
+    until("it to learn of that", async || (rounds() > before + 1).then_some(())).await;
+
+    postgres.crash();
+    assert_eq!(server.raw().visit("blog.localhost/shared.txt").await, (200, "shared".into()));
 }
 
 #[tokio::test]

@@ -14,7 +14,7 @@ use super::{
     index::{self, Index},
 };
 use crate::{
-    Served, Store, apps,
+    Change, Served, Store, apps,
     config::millis,
     database::{Mode, Transaction, Value, values},
 };
@@ -113,7 +113,8 @@ impl AppContent {
         let app = self.app;
         let removing = self.store.transact(Mode::Write, move |tx| {
             // A running build may rely on any object that it was told is here.
-            let is_building = apps::try_lock(tx, app)?.is_some_and(|app| app.claim.is_some());
+            let standing = apps::try_lock(tx, app)?;
+            let is_building = standing.as_ref().is_some_and(|app| app.claim.is_some());
             tx.execute("UPDATE holdings SET revision = revision WHERE app_id = ?1", &values![app])?;
             if is_building || version(tx, app)? != surveyed {
                 return Ok(());
@@ -122,6 +123,10 @@ impl AppContent {
                 "UPDATE holdings SET revision = revision + 1, collected_at = now_ms() WHERE app_id = ?1",
                 &values![app],
             )?;
+            if standing.is_some() {
+                // Replicas must learn where the objects lie now.
+                tx.announce(Change::App(app));
+            }
             let unneeded = index::keys(app, index.into_keys());
             tx.query_each("DELETE FROM objects WHERE app_id = ?1 AND hash = ?2", &unneeded)?;
             moved.into_iter().try_for_each(|(pack, objects)| {

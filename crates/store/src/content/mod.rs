@@ -31,7 +31,8 @@ use crate::{
 };
 
 /// Copies of apps' indexes, with which a replica serves while its database is out of reach.
-pub(crate) type SpareIndexes = Mutex<HashMap<AppId, Arc<Index>>>;
+/// Each has the revision of the app's holdings that it was read at.
+pub(crate) type SpareIndexes = Mutex<HashMap<AppId, (Option<i64>, Arc<Index>)>>;
 
 #[derive(Clone)]
 pub struct AppContent {
@@ -187,9 +188,16 @@ impl AppContent {
     /// Keeps a copy of the app's index in memory, to read with should the database be lost.
     pub async fn keep_spare_index(&self) -> Result<()> {
         let app = self.app;
-        let index = self.store.transact(Mode::Read, move |tx| index::whole(tx, app)).await?;
-        self.store.0.spare_indexes.lock().insert(app, Arc::new(index));
-        Ok(())
+        let refresh = move |tx: &mut Transaction| {
+            let sql = "SELECT revision FROM holdings WHERE app_id = ?1";
+            let revision = tx.column(sql, &values![app])?.pop();
+            if tx.store.spare_indexes.lock().get(&app).is_none_or(|spare| spare.0 != revision) {
+                let index = Arc::new(index::whole(tx, app)?);
+                tx.store.spare_indexes.lock().insert(app, (revision, index));
+            }
+            Ok(())
+        };
+        self.store.transact(Mode::Glance, refresh).await
     }
 
     /// Takes `roots`, and all that they name at any depth, out of `index`.
@@ -208,12 +216,12 @@ impl AppContent {
     }
 
     async fn places(&self, hashes: Vec<Hash>) -> Result<Vec<Option<Place>>> {
-        let app = self.app;
-        self.store.transact(Mode::Read, move |tx| index::places(tx, app, hashes)).await
+        let (app, mode) = (self.app, if hashes.len() == 1 { Mode::Glance } else { Mode::Read });
+        self.store.transact(mode, move |tx| index::places(tx, app, hashes)).await
     }
 
     fn spare_places(&self, hashes: &[Hash]) -> Option<Vec<Place>> {
-        let index = self.store.0.spare_indexes.lock().get(&self.app)?.clone();
+        let index = self.store.0.spare_indexes.lock().get(&self.app)?.1.clone();
         hashes.iter().map(|hash| index.get(hash).cloned()).collect()
     }
 

@@ -11,8 +11,10 @@ mod value;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use shiponce_protocol::{Problem, Result};
+use shiponce_protocol::{Code, Problem, Result};
 use tokio::sync::Semaphore;
+use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
 
 use self::{postgres::Postgres, sqlite::Sqlite};
 pub(crate) use self::{
@@ -28,6 +30,8 @@ pub(crate) const MIGRATIONS: &[&str] = &[include_str!("schema_1.sql")];
 pub(crate) enum Mode {
     /// Sees the database as it was at one moment.
     Read,
+    /// Each statement may see a later moment than the one before. It saves the `BEGIN` and `COMMIT`.
+    Glance,
     /// On disk before it returns.
     Write,
     /// On disk no later than the next [`Mode::Write`]. For what nobody is promised by itself.
@@ -99,12 +103,12 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    /// One that is opened `to_serve` keeps other servers out of SQLite.
+    /// One that is opened `to_serve` is made if it is new, and keeps other servers out of SQLite.
     pub async fn open(config: &Config, changes: &Arc<Changes>, to_serve: bool) -> Result<Self> {
         let data = config.data.clone();
         let (driver, readers, writers): (Arc<dyn Driver>, _, _) = match &config.database {
             Some(url) => {
-                let postgres = Postgres::open(url, config.dead_after, changes.clone()).await?;
+                let postgres = Postgres::open(url, config.dead_after, changes, to_serve).await?;
                 (Arc::new(postgres), 6, 12)
             }
             None => (Arc::new(blocking(move || Sqlite::open(&data, to_serve)).await?), 4, 1),
@@ -119,13 +123,29 @@ impl Database {
         mode: Mode,
         work: impl FnOnce(Box<dyn Session + '_>) -> Result<T, E> + Send + 'static,
     ) -> Result<T, E> {
-        let turns = if mode == Mode::Read { &self.readers } else { &self.writers };
-        let turn = turns.clone().acquire_owned().await;
+        let turns = match mode {
+            Mode::Read | Mode::Glance => self.readers.clone(),
+            Mode::Write | Mode::WriteLazily => self.writers.clone(),
+        };
         let driver = self.driver.clone();
-        blocking(move || {
-            let _turn = turn;
-            work(driver.begin(mode)?)
-        })
-        .await
+        let run = move |turn| {
+            blocking(move || {
+                let _turn = turn;
+                work(driver.begin(mode)?)
+            })
+        };
+        if let Ok(turn) = turns.clone().try_acquire_owned() {
+            return run(turn).await;
+        }
+        // A task does the waiting. The caller may not be polled again, as with the stream of a
+        // follower that has stopped reading, and the turn that it was handed would be lost.
+        let waiting = async move { run(turns.acquire_owned().await.expect("never closed")).await };
+        let waiting = AbortOnDropHandle::new(tokio::spawn(waiting.in_current_span()));
+        waiting.await.map_err(Problem::internal)?
     }
+}
+
+fn never_used(place: impl std::fmt::Display) -> Problem {
+    let hint = "Name the server's own `--data`, or its `--database` and `--storage`";
+    Problem::new(Code::NotFound, format!("{place} holds no server's data"), hint)
 }

@@ -18,7 +18,10 @@ use rusqlite::{
 use rusqlite_migration::{M, Migrations};
 use shiponce_protocol::{Code, Problem, Result};
 
-use super::{Driver, MIGRATIONS, Mode, News, Row, Session, Value};
+use super::{Driver, MIGRATIONS, Mode, News, Row, Session, Value, never_used};
+
+/// The write-ahead log shrinks back to this after a large write, or a long read such as a backup.
+const KEPT_LOG_BYTES: i64 = 64 << 20;
 
 pub(super) struct Sqlite {
     path: PathBuf,
@@ -34,9 +37,7 @@ impl Sqlite {
     pub fn open(data: &Path, to_serve: bool) -> Result<Self> {
         let path = data.join("server.db");
         if !to_serve && !path.exists() {
-            let message = format!("{} holds no server's data", data.display());
-            let hint = "Name the server's own `--data`, or its `--database` and `--storage`";
-            return Err(Problem::new(Code::NotFound, message, hint));
+            return Err(never_used(data.display()));
         }
         let lock = to_serve.then(|| lock_out_other_servers(data)).transpose()?;
         let mut writer = connect(&path)?;
@@ -67,6 +68,9 @@ fn connect(path: &Path) -> Result<Connection> {
     connection.busy_timeout(Duration::from_secs(10)).map_err(problem)?;
     connection.set_prepared_statement_cache_capacity(128);
     connection.pragma_update(None, "foreign_keys", true).map_err(problem)?;
+    connection.pragma_update(None, "journal_size_limit", KEPT_LOG_BYTES).map_err(problem)?;
+    // On macOS a plain sync stops at the drive's cache.
+    connection.pragma_update(None, "fullfsync", true).map_err(problem)?;
     connection
         .create_scalar_function("now_ms", 0, FunctionFlags::SQLITE_UTF8, |_| {
             Ok(SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_millis() as i64)
@@ -95,7 +99,7 @@ fn problem(error: rusqlite::Error) -> Problem {
 impl Driver for Sqlite {
     fn begin(&self, mode: Mode) -> Result<Box<dyn Session + '_>> {
         let (pool, begin) = match mode {
-            Mode::Read => (&self.readers, "BEGIN"),
+            Mode::Read | Mode::Glance => (&self.readers, "BEGIN"),
             Mode::Write => (&self.writer, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE"),
             Mode::WriteLazily => (&self.writer, "PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE"),
         };

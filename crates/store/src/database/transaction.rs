@@ -26,7 +26,11 @@ impl Store {
             let mut tx = Transaction { store: &store, session, news, events };
             let value = work(&mut tx)?;
             tx.session.commit(&tx.news)?;
-            tx.news.changes.into_iter().for_each(|change| store.changes.announce(change));
+            // A replica that is listening hears of its own commits as of any other's.
+            let driver = &store.database.driver;
+            if driver.has_one_server() || !driver.is_connected() {
+                tx.news.changes.into_iter().for_each(|change| store.changes.announce(change));
+            }
             tx.events.into_iter().for_each(&*store.config.on_event);
             Ok(value)
         });

@@ -4,15 +4,17 @@ use shiponce_protocol::{AppId, Code, DeploymentId, Envelope, Intent, Problem, Re
 
 use super::PressRequest;
 use crate::{
-    apps::{self, Standing},
+    apps,
     database::{Json, Transaction, values},
-    rules::{Binding, LastChange},
+    rules::Binding,
 };
 
 pub struct Noted {
     pub number: i64,
     pub binding: Option<Binding>,
     pub is_outdated: bool,
+    /// Whether a press of the same workspace started or joined the app's last change.
+    pub made_last_change: bool,
 }
 
 /// Gives a press its number the first time that it is heard, whatever the answer will be.
@@ -21,38 +23,34 @@ pub fn note(tx: &mut Transaction, request: &PressRequest) -> Result<Noted> {
     let (workspace, sequence) = envelope.origin.map(|at| (at.workspace, at.sequence)).unzip();
     // A later press that was withdrawn still stops a request that it replaced, but it takes nothing
     // from a press that already had a deployment, and is sent again after an interruption.
-    let has_successor = workspace.is_some()
-        && tx
-            .first(
-                "SELECT 1 FROM presses
-             WHERE app_id = ?1 AND workspace = ?2 AND target = ?3 AND sequence > ?4
-                AND (intent IS NOT NULL OR ?5 = 0) LIMIT 1",
-                &values![app, workspace, intent.target(), sequence, envelope.attempt],
-            )?
-            .is_some();
-    let heard = tx.first(
-        "SELECT p.number, p.intent, p.deployment_id, d.status, p.accepted_attempt
-         FROM presses p LEFT JOIN deployments d ON d.id = p.deployment_id
-         WHERE p.app_id = ?1 AND p.key = ?2",
-        &values![app, key],
+    let row = tx.first(
+        "SELECT a.press_count + 1,
+            (SELECT 1 FROM presses
+             WHERE app_id = ?1 AND workspace = ?3 AND target = ?4 AND sequence > ?5
+                AND (intent IS NOT NULL OR ?6 = 0) LIMIT 1),
+            (SELECT 1 FROM presses WHERE deployment_id = a.last_change_id AND workspace = ?3 LIMIT 1),
+            p.number, p.intent, p.deployment_id, d.status, p.accepted_attempt
+         FROM apps a LEFT JOIN presses p ON p.app_id = a.id AND p.key = ?2
+            LEFT JOIN deployments d ON d.id = p.deployment_id
+         WHERE a.id = ?1",
+        &values![app, key, workspace, intent.target(), sequence, envelope.attempt],
     )?;
-    let Some(mut row) = heard else {
-        let next = tx
-            .first(
-                "UPDATE apps SET press_count = press_count + 1 WHERE id = ?1 RETURNING press_count",
-                &values![app],
-            )?
-            .ok_or_else(|| apps::not_found(*app))?
-            .next()?;
+    let mut row = row.ok_or_else(|| apps::not_found(*app))?;
+    let next: i64 = row.next()?;
+    let has_successor = row.next::<Option<bool>>()?.is_some();
+    let made_last_change = row.next::<Option<bool>>()?.is_some();
+    let Some(number) = row.next()? else {
         let number =
             if envelope.late { place_of_waiting(tx, request)?.unwrap_or(next) } else { next };
-        tx.execute("INSERT INTO presses (app_id, key, number, heard_at, workspace, sequence, target, intent)
+        tx.execute("UPDATE apps SET press_count = ?2 WHERE id = ?1", &values![app, next])?;
+        tx.execute(
+            "INSERT INTO presses (app_id, key, number, heard_at, workspace, sequence, target, intent)
              VALUES (?1, ?2, ?3, now_ms(), ?4, ?5, ?6, ?7)",
             &values![app, key, number, workspace, sequence, intent.target(), Json(intent)],
         )?;
-        return Ok(Noted { number, binding: None, is_outdated: has_successor });
+        return Ok(Noted { number, binding: None, is_outdated: has_successor, made_last_change });
     };
-    let (number, first_intent) = (row.next()?, row.next_json::<Intent>()?);
+    let first_intent = row.next_json::<Intent>()?;
     if first_intent.is_some_and(|first| first != *intent) {
         return Err(Problem::new(
             Code::InvalidRequest,
@@ -64,7 +62,8 @@ pub fn note(tx: &mut Transaction, request: &PressRequest) -> Result<Noted> {
         (Some(deployment), Some(status), attempt) => Some(Binding { deployment, status, attempt }),
         _ => None,
     };
-    Ok(Noted { number, binding, is_outdated: has_successor || first_intent.is_none() })
+    let is_outdated = has_successor || first_intent.is_none();
+    Ok(Noted { number, binding, is_outdated, made_last_change })
 }
 
 /// The number of the first press of another workspace that has not had its turn. A late press
@@ -93,22 +92,6 @@ pub fn bind(
         "UPDATE presses SET deployment_id = ?3, accepted_attempt = ?4 WHERE app_id = ?1 AND key = ?2",
         &values![request.app, request.key, deployment, accepted_attempt],
     )
-}
-
-pub fn last_change(
-    tx: &mut Transaction,
-    standing: &Standing,
-    envelope: &Envelope,
-) -> Result<Option<LastChange>> {
-    let Some(deployment) = standing.last_change else { return Ok(None) };
-    let Some(origin) = envelope.origin else {
-        return Ok(Some(LastChange { deployment, is_own: false }));
-    };
-    let own_press = tx.first(
-        "SELECT 1 FROM presses WHERE deployment_id = ?1 AND workspace = ?2 LIMIT 1",
-        &values![deployment, origin.workspace],
-    )?;
-    Ok(Some(LastChange { deployment, is_own: own_press.is_some() }))
 }
 
 /// The press may not have arrived yet, nor the app exist. The row that this leaves stops it then.

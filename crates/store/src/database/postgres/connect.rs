@@ -8,7 +8,7 @@ use shiponce_protocol::{Code, Problem, Result};
 use tokio::sync::mpsc;
 use tokio_postgres::{
     AsyncMessage, Client,
-    config::{Host, SslMode},
+    config::{Host, SslMode, TargetSessionAttrs},
 };
 use tokio_postgres_rustls::MakeRustlsConnect;
 
@@ -32,10 +32,13 @@ impl Address {
             Problem::new(Code::InvalidRequest, message, hint)
         })?;
         if config.get_ssl_mode() == SslMode::Prefer {
-            let is_here = config.get_hosts().iter().all(is_on_this_machine);
+            let is_here = config.get_hosts().iter().all(is_on_this_machine)
+                && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
             config.ssl_mode(if is_here { SslMode::Disable } else { SslMode::Require });
         }
         config.application_name("shiponce").keepalives_idle(Duration::from_secs(30));
+        // During a failover the name may still lead to a standby, whose connection we would keep.
+        config.target_session_attrs(TargetSessionAttrs::ReadWrite);
         let provider =
             rustls::crypto::CryptoProvider::get_default().expect("the store installs one");
         let tls = rustls::ClientConfig::builder_with_provider(provider.clone());
@@ -95,4 +98,22 @@ fn is_on_this_machine(host: &Host) -> bool {
 
 fn cause(error: &tokio_postgres::Error) -> String {
     error.source().map_or_else(|| error.to_string(), ToString::to_string)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_database_on_this_machine_goes_without_tls() {
+        crate::install_tls();
+        for (url, mode) in [
+            ("postgres://localhost/db", SslMode::Disable),
+            ("postgres://db.example/db", SslMode::Require),
+            ("postgres:///db?hostaddr=192.0.2.1", SslMode::Require),
+        ] {
+            let address = Address::parse(url, Duration::ZERO).unwrap();
+            assert_eq!(address.config.get_ssl_mode(), mode, "{url}");
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! The one connection on which a replica hears of the others' commits.
+//! The one connection on which a replica hears of commits, its own among them.
 //!
 //! A notification may come after somebody has been told "live". So a request for a site does not
 //! rely on one: it asks for the routes' epoch, and all the requests that wait share one query.
@@ -11,7 +11,7 @@ use std::{
     time::Duration,
 };
 
-use shiponce_protocol::Result;
+use shiponce_protocol::{Code, Problem, Result};
 use tokio::{
     sync::{mpsc, oneshot},
     task::AbortHandle,
@@ -20,16 +20,35 @@ use tokio::{
 use tokio_postgres::{Client, Statement};
 
 use super::{connect::Address, out_of_reach, problem};
-use crate::changes::Changes;
+use crate::{Change, changes::Changes};
 
-pub const CHANNEL: &str = "shiponce";
+const CHANNEL: &str = "shiponce";
 /// The longest that visitors wait for a database that has gone silent.
 const PATIENCE: Duration = Duration::from_secs(3);
 /// A connection can break without a word, so a quiet one is tried this often.
 const PROBE_EVERY: Duration = Duration::from_secs(5);
 const RECONNECT_EVERY: Duration = Duration::from_millis(250);
 
+const FIRST_ECHO: Duration = Duration::from_secs(15);
+
 type Question = oneshot::Sender<u64>;
+
+/// The statement that announces a change once its transaction commits.
+pub fn notify(change: Change) -> String {
+    // A change holds at most a UUID, so there is nothing to quote, and no payload is too long.
+    format!("NOTIFY {CHANNEL}, '{}';", serde_json::json!(change))
+}
+
+/// A pooler in transaction mode accepts `LISTEN`, and then passes nothing on.
+pub async fn require_echo(other: &Client, changes: &Arc<Changes>) -> Result<()> {
+    let mut heard = changes.watch(Change::Notices);
+    other.batch_execute(&notify(Change::Notices)).await.map_err(problem)?;
+    timeout(FIRST_ECHO, heard.changed()).await.map_err(|_| {
+        let message = "The database's notifications do not reach this server";
+        let hint = "Connect to PostgreSQL itself, or put the pooler in session mode";
+        Problem::new(Code::InvalidRequest, message, hint)
+    })
+}
 
 pub struct Listener {
     questions: mpsc::UnboundedSender<Question>,

@@ -12,12 +12,12 @@ use shiponce_protocol::{Code, Problem, Result};
 use tokio_postgres::{Client, error::SqlState};
 
 use self::{connect::Address, listener::Listener, session::Connection};
-use super::{Driver, MIGRATIONS, Mode, Session};
+use super::{Driver, MIGRATIONS, Mode, Session, never_used};
 use crate::changes::Changes;
 
 /// What only this database needs. The lock makes replicas that start together take turns.
 const PRELUDE: &str = "
-    BEGIN;
+    BEGIN ISOLATION LEVEL READ COMMITTED;
     SELECT pg_advisory_xact_lock(hashtext('shiponce'));
     CREATE TABLE IF NOT EXISTS shiponce (schema_version BIGINT NOT NULL, routes_epoch BIGINT NOT NULL);
     INSERT INTO shiponce SELECT 0, 0 WHERE NOT EXISTS (SELECT FROM shiponce);
@@ -31,19 +31,30 @@ pub(super) struct Postgres {
 }
 
 impl Postgres {
-    pub async fn open(url: &str, dead_after: Duration, changes: Arc<Changes>) -> Result<Self> {
+    pub async fn open(
+        url: &str,
+        dead_after: Duration,
+        changes: &Arc<Changes>,
+        to_serve: bool,
+    ) -> Result<Self> {
         let address = Address::parse(url, dead_after)?;
         let (client, _) = address.connect().await?;
-        migrate(&client).await?;
-        let listener = Listener::start(address.clone(), changes).await?;
+        migrate(&client, to_serve).await?;
+        let listener = Listener::start(address.clone(), changes.clone()).await?;
+        if to_serve {
+            listener::require_echo(&client, changes).await?;
+        }
         Ok(Self { address, idle: Mutex::default(), listener })
     }
 }
 
-async fn migrate(client: &Client) -> Result<()> {
+async fn migrate(client: &Client, to_serve: bool) -> Result<()> {
     client.batch_execute(PRELUDE).await.map_err(problem)?;
     let row = client.query_one("SELECT schema_version FROM shiponce", &[]).await;
     let done = row.map_err(problem)?.get::<_, i64>(0) as usize;
+    if done == 0 && !to_serve {
+        return Err(never_used("That database"));
+    }
     for sql in MIGRATIONS.get(done..).ok_or_else(|| Problem::newer_data("The database"))? {
         // "C" orders text by its bytes, as SQLite does.
         let sql = sql.replace(" BLOB", " BYTEA").replace(" TEXT", " TEXT COLLATE \"C\"");
@@ -59,8 +70,9 @@ impl Driver for Postgres {
         // No write is lazy here. A holder outlives a crash of the database, and would go on
         // numbering its lines after some that were lost.
         let begin = match mode {
-            Mode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-            Mode::Write | Mode::WriteLazily => "BEGIN ISOLATION LEVEL READ COMMITTED",
+            Mode::Glance => None,
+            Mode::Read => Some("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"),
+            Mode::Write | Mode::WriteLazily => Some("BEGIN ISOLATION LEVEL READ COMMITTED"),
         };
         let used = self.idle.lock().pop();
         if let Some(connection) = used {
@@ -96,6 +108,9 @@ fn problem(error: tokio_postgres::Error) -> Problem {
     let may_pass = ["08", "25", "40", "53", "57"].contains(&&code.code()[..2]);
     if *code == SqlState::DISK_FULL {
         Problem::disk_full("write to the server's database")
+    } else if *code == SqlState::INSUFFICIENT_PRIVILEGE {
+        let message = format!("The server may not use its database: {}", said.message());
+        Problem::new(Code::Io, message, "Make the user in `--database` the owner of that database")
     } else if may_pass || *code == SqlState::UNIQUE_VIOLATION {
         out_of_reach(said.message())
     } else {

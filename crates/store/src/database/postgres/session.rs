@@ -14,14 +14,14 @@ use futures_util::{
     stream,
 };
 use parking_lot::Mutex;
-use shiponce_protocol::{Problem, Result};
+use shiponce_protocol::Result;
 use tokio::runtime::{self, Runtime};
 use tokio_postgres::{
     Client, Statement,
     types::{FromSql, IsNull, ToSql, Type, to_sql_checked},
 };
 
-use super::{connect::Address, listener::CHANNEL, out_of_reach, problem};
+use super::{connect::Address, listener::notify, out_of_reach, problem};
 use crate::database::{News, Row, Session, Value};
 
 /// After this long without an answer, the connection is given up.
@@ -50,23 +50,21 @@ impl Connection {
         Ok(Self { client, statements: HashMap::new(), runtime: Some(runtime), last_commit: None })
     }
 
-    /// The connection goes back to `idle` when the transaction has ended cleanly.
+    /// With no `begin`, each statement is a transaction. The connection goes back to `idle` unless
+    /// one may still be open.
     pub fn begin<'a>(
         mut self,
-        begin: &str,
+        begin: Option<&str>,
         idle: &'a Mutex<Vec<Self>>,
     ) -> Result<Box<dyn Session + 'a>> {
         let mut queued = Vec::new();
-        match self.statements.get(begin) {
-            Some(begin) if self.last_commit.take().is_some_and(|at| at.elapsed() < TRUSTED_FOR) => {
-                queued.push((begin.clone(), Vec::new()));
-            }
-            _ => {
-                self.wait_for(BEGIN_TIMEOUT, async |client| client.batch_execute(begin).await)?;
-                self.prepare(begin)?;
-            }
+        if self.last_commit.take().is_none_or(|at| at.elapsed() >= TRUSTED_FOR) {
+            let first = begin.unwrap_or_default();
+            self.wait_for(BEGIN_TIMEOUT, async |client| client.batch_execute(first).await)?;
+        } else if let Some(begin) = begin {
+            queued.push((self.prepare(begin)?, Vec::new()));
         }
-        Ok(Box::new(Lent { connection: Some(self), idle, queued, has_ended: false }))
+        Ok(Box::new(Lent { connection: Some(self), idle, queued, is_open: begin.is_some() }))
     }
 
     fn wait<T>(
@@ -115,7 +113,7 @@ struct Lent<'a> {
     idle: &'a Mutex<Vec<Connection>>,
     /// Statements that have no answer worth a round trip of their own.
     queued: Vec<(Statement, Vec<Value>)>,
-    has_ended: bool,
+    is_open: bool,
 }
 
 impl Lent<'_> {
@@ -141,7 +139,7 @@ impl Lent<'_> {
 impl Drop for Lent<'_> {
     fn drop(&mut self) {
         let roll_back = async |client: &Client| client.batch_execute("ROLLBACK").await;
-        if self.has_ended || self.connection().wait(roll_back).is_ok() {
+        if !self.is_open || self.connection().wait(roll_back).is_ok() {
             self.idle.lock().extend(self.connection.take());
         }
     }
@@ -202,15 +200,13 @@ impl Session for Lent<'_> {
             // Every such transaction takes this lock last, so it can't be part of a deadlock.
             sql += "UPDATE shiponce SET routes_epoch = routes_epoch + 1;";
         }
-        for change in &news.changes {
-            // A change holds at most a UUID, so there is nothing to quote.
-            let payload = serde_json::to_string(change).map_err(Problem::internal)?;
-            sql += &format!("NOTIFY {CHANNEL}, '{payload}';");
+        sql.extend(news.changes.iter().copied().map(notify));
+        if self.is_open {
+            sql += "COMMIT";
+            self.wait(async |client| client.batch_execute(&sql).await)?;
         }
-        sql += "COMMIT";
-        self.wait(async |client| client.batch_execute(&sql).await)?;
         self.connection().last_commit = Some(Instant::now());
-        self.has_ended = true;
+        self.is_open = false;
         Ok(())
     }
 }
