@@ -12,6 +12,7 @@ use hyper_util::{
     rt::{TokioIo, TokioTimer},
     service::TowerToHyperService,
 };
+use socket2::{SockRef, TcpKeepalive};
 use tokio::net::{TcpListener, TcpStream};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -20,6 +21,8 @@ use crate::{reply::ApiError, sites::Sites};
 /// How long a connection may wait between requests, or take over one request's head. It is longer
 /// than Caddy's two minutes, so that we never close a connection just as Caddy sends on it.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(150);
+/// A peer can vanish in the middle of a request, or on a WebSocket, where no other limit applies.
+const PROBE_AFTER: Duration = Duration::from_secs(300);
 /// How long requests may go on once the server has stopped.
 const LAST_REQUESTS: Duration = Duration::from_secs(2);
 
@@ -56,6 +59,7 @@ pub async fn serve(
 async fn converse(front: Arc<Front>, stream: TcpStream, peer: SocketAddr, stop: CancellationToken) {
     // Log lines are small writes that must not wait for one another.
     let _ = stream.set_nodelay(true);
+    let _ = SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(PROBE_AFTER));
     let front = &*front;
     let answer = service_fn(|request: Request<Incoming>| async move {
         let mut request = request.map(Body::new);

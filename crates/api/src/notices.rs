@@ -28,7 +28,8 @@ pub enum Channel {
 impl Channel {
     pub fn all_of(config: &Config) -> Result<Vec<Self>> {
         let webhook = config.webhook.as_deref().map(Self::webhook);
-        webhook.into_iter().chain(config.mail.as_ref().map(Self::mail)).collect()
+        let mail = config.mail.as_ref().map(|mail| Self::mail(mail, &config.domain));
+        webhook.into_iter().chain(mail).collect()
     }
 
     // Neither URL is repeated in an error: each holds a secret.
@@ -38,9 +39,19 @@ impl Channel {
         url.map(Self::Webhook).ok_or_else(|| invalid("The webhook's URL", "https://HOST/PATH"))
     }
 
-    fn mail(Mail { smtp, from, to }: &Mail) -> Result<Self> {
-        let transport = AsyncSmtpTransport::<Tokio1Executor>::from_url(smtp.trim())
-            .map_err(|_| invalid("The mail server's URL", "smtps://USER:PASSWORD@HOST"))?;
+    fn mail(Mail { smtp, from, to }: &Mail, domain: &str) -> Result<Self> {
+        let fault = || invalid("The mail server's URL", "smtps://USER:PASSWORD@HOST");
+        let mut url = reqwest::Url::parse(smtp).map_err(|_| fault())?;
+        // Left to itself, the library sends the password in the clear,
+        if url.password().is_some() && url.query().is_none() {
+            url.set_query(Some("tls=required"));
+        }
+        // and greets as 127.0.0.1, which strict servers refuse. The path is the name to greet with.
+        if url.path().len() <= 1 {
+            url.set_path(domain);
+        }
+        let transport =
+            AsyncSmtpTransport::<Tokio1Executor>::from_url(url.as_str()).map_err(|_| fault())?;
         let mailbox = |text: &String| {
             let fault = |_| invalid(&format!("The e-mail address {text:?}"), "name@example.com");
             text.trim().parse().map_err(fault)
@@ -100,7 +111,14 @@ impl Channel {
                     "{}\n{}\n\nApp: {url}\nStarted by: {}\nDeployment: {}\n",
                     error.message, error.hint, deployment.started_by, deployment.id
                 );
-                let head = Message::builder().from(from.clone()).subject(summary);
+                // Some providers refuse a message with none. One that is sent again has the same.
+                let id = format!(
+                    "<{:.32}@{}>",
+                    blake3::hash(notice.id.as_bytes()).to_hex(),
+                    from.email.domain()
+                );
+                let head =
+                    Message::builder().message_id(Some(id)).from(from.clone()).subject(summary);
                 let head = to.iter().cloned().fold(head, |head, mailbox| head.to(mailbox));
                 transport.send(head.header(ContentType::TEXT_PLAIN).body(body)?).await?;
             }

@@ -47,8 +47,8 @@ pub fn respond(
     });
     let headers = [
         (header::CONTENT_TYPE.as_str(), "text/event-stream"),
-        (header::CACHE_CONTROL.as_str(), "no-store"),
-        // Or nginx, in front of us, holds the events back.
+        // Or a proxy in front of us holds the events back, to compress them or to fill a buffer.
+        (header::CACHE_CONTROL.as_str(), "no-store, no-transform"),
         ("x-accel-buffering", "no"),
     ];
     (headers, Body::from_stream(chunks)).into_response()

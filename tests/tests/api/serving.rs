@@ -93,3 +93,20 @@ async fn rules_apply_to_a_published_folder_and_the_log_names_the_lines_that_do_n
     assert_eq!(get("blog.localhost").await.headers()["x-frame-options"], "DENY");
     assert_eq!(get("blog.localhost/_redirects").await.status(), 404);
 }
+
+#[tokio::test]
+async fn quiet_connection_is_probed_so_that_a_vanished_peer_does_not_keep_it() {
+    let server = Server::started(&[]).await;
+    let stream = std::net::TcpStream::connect(server.port.address()).unwrap();
+    let ends = format!(
+        ":{:04X} 0100007F:{:04X} ",
+        server.port.number,
+        stream.local_addr().unwrap().port()
+    );
+    shiponce_tests::until("the keep-alive timer", async || {
+        let sockets = std::fs::read_to_string("/proc/net/tcp").unwrap();
+        let row = sockets.lines().find(|row| row.contains(&ends))?;
+        row.split_whitespace().nth(5)?.starts_with("02:").then_some(())
+    })
+    .await;
+}

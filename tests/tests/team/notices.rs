@@ -23,6 +23,7 @@ use crate::cluster::{Cluster, start_build};
 struct Inbox {
     posts: Arc<Mutex<Vec<Value>>>,
     mails: Arc<Mutex<Vec<String>>>,
+    logins: Arc<Mutex<Vec<String>>>,
 }
 
 impl Inbox {
@@ -56,6 +57,12 @@ impl Inbox {
                     continue;
                 }
                 (None, "DATA") => mail = Some(String::new()),
+                (None, hello) if hello.starts_with("EHLO") => {
+                    writer.write_all(b"250-hello\r\n250-AUTH PLAIN\r\n").await?;
+                }
+                (None, login) if login.starts_with("AUTH") => {
+                    self.logins.lock().unwrap().push(line);
+                }
                 (None, _) => {}
             }
             writer
@@ -107,6 +114,7 @@ async fn failed_publish_sends_one_notice_across_replicas_and_lost_races_send_non
     assert!(
         mails[0].contains("Subject: Deployment 2 of blog failed")
             && mails[0].contains("To: team@localhost")
+            && mails[0].contains("Message-ID: <")
     );
 }
 
@@ -141,4 +149,18 @@ async fn live_app_that_dies_sends_one_notice_across_replicas() {
         posts[0]["event"] == "app_died"
             && mails[0].contains("Subject: The live app shop has stopped")
     );
+}
+
+#[tokio::test]
+async fn mail_password_is_not_sent_without_tls() {
+    let (inbox, mut server) = (Inbox::default(), Server::stopped(&[]));
+    let options = inbox.open().await.into_iter();
+    server.arguments = options.map(|it| it.replace("smtp://", "smtp://me:hunter2@")).collect();
+    server.start().await;
+    server.raw().deploy(AppId::random(), "blog", &Packed::built("", "exit 1")).await;
+    until("it to give up, or to log in", async || {
+        assert_eq!(*inbox.logins.lock().unwrap(), [""; 0]);
+        server.log().contains("STARTTLS").then_some(())
+    })
+    .await;
 }
