@@ -51,6 +51,8 @@ impl Desk {
         });
         app.manage(desk.clone());
         app.set_menu(actions::menu(app).map_err(Problem::internal)?).map_err(Problem::internal)?;
+        // Before any window, whose first picture would otherwise have an empty sidebar.
+        overview::read(&desk)?;
         desk.workspace.attend();
         spawn(overview::keep_current(desk.clone()));
         spawn(surveyor::sweep(desk.clone()));

@@ -50,7 +50,7 @@ fn main() -> ExitCode {
 }
 
 fn launch(folder: Option<&PathBuf>) -> Result<()> {
-    platform::choose_way_to_paint();
+    platform::tune_web_view();
     let folder = folder.map(existing_folder).transpose()?;
     let home = shiponce_workspace::default_home()?;
     let Some(instance) = Instance::become_or_ask(&home, folder.as_deref())? else { return Ok(()) };

@@ -25,20 +25,25 @@ pub fn lacks_graphics_processor() -> bool {
     FREEDESKTOP && !names.any(|name| name.as_encoded_bytes().starts_with(b"render"))
 }
 
-/// With no graphics processor WebKitGTK emulates one, at several times the cost of painting
-/// directly. Call it before any thread is started.
+/// Spares WebKitGTK work that gains the window nothing. Call it before any thread is started.
 #[allow(unsafe_code)]
-pub fn choose_way_to_paint() {
+pub fn tune_web_view() {
     // WebDriver's screenshots never return without compositing.
-    let is_driven = std::env::var_os("TAURI_WEBVIEW_AUTOMATION").is_some();
-    let switch = if is_driven {
-        "WEBKIT_SKIA_ENABLE_CPU_RENDERING"
-    } else {
-        "WEBKIT_DISABLE_COMPOSITING_MODE"
+    let direct_painting = match std::env::var_os("TAURI_WEBVIEW_AUTOMATION") {
+        Some(_) => "WEBKIT_SKIA_ENABLE_CPU_RENDERING",
+        None => "WEBKIT_DISABLE_COMPOSITING_MODE",
     };
-    if lacks_graphics_processor() && std::env::var_os(switch).is_none() {
-        // SAFETY: no other thread exists yet.
-        unsafe { std::env::set_var(switch, "1") };
+    let settings = [
+        // It would emulate a graphics processor, at several times the cost of painting directly.
+        (direct_painting, "1", lacks_graphics_processor()),
+        // The page's scripts run so briefly that optimising them costs more than it saves.
+        ("JSC_useDFGJIT", "0", FREEDESKTOP),
+    ];
+    for (name, value, applies) in settings {
+        if applies && std::env::var_os(name).is_none() {
+            // SAFETY: no other thread exists yet.
+            unsafe { std::env::set_var(name, value) };
+        }
     }
 }
 

@@ -26,6 +26,7 @@ pub async fn press(caller: Caller, project: ProjectId, manner: Manner, number: u
         Manner::Rebuild => PressOptions { rebuild: true, ..plain },
         Manner::Replace => PressOptions { confirm_replaced: true, ..plain },
     };
+    caller.show_log(None);
     let pressed = caller.desk.workspace.press(project, options).await;
     caller.acknowledge_press(number);
     match (pressed, caller.desk.workspace.project(project)?.state) {

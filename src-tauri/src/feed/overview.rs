@@ -81,17 +81,10 @@ pub async fn keep_current(desk: Arc<Desk>) {
 const LEAST_REST: Duration = Duration::from_millis(20);
 const MOST_REST: Duration = Duration::from_secs(1);
 
-fn read(desk: &Desk) -> Result<Vec<ProjectView>> {
+pub fn read(desk: &Desk) -> Result<Vec<ProjectView>> {
     let projects = desk.workspace.projects()?;
-    let glance = |project: &ProjectView| Glance {
-        id: project.id,
-        name: project.name.clone(),
-        folder: project.folder.clone(),
-        slug: project.slug.clone(),
-        mark: mark(project, desk.surveys.has_changes(project)),
-    };
     let overview = Overview {
-        projects: projects.iter().map(glance).collect(),
+        projects: projects.iter().map(|project| Glance::of(desk, project)).collect(),
         servers: desk.workspace.servers()?,
         notices: desk.workspace.notices()?,
     };
@@ -99,6 +92,30 @@ fn read(desk: &Desk) -> Result<Vec<ProjectView>> {
         desk.overview.send_replace(overview);
     }
     Ok(projects)
+}
+
+impl Overview {
+    /// With a newer word on one project, so that a window draws it and its row in one frame.
+    pub fn with(mut self, desk: &Desk, project: Option<&ProjectView>) -> Self {
+        if let Some(project) = project
+            && let Some(glance) = self.projects.iter_mut().find(|it| it.id == project.id)
+        {
+            *glance = Glance::of(desk, project);
+        }
+        self
+    }
+}
+
+impl Glance {
+    fn of(desk: &Desk, project: &ProjectView) -> Self {
+        Self {
+            id: project.id,
+            name: project.name.clone(),
+            folder: project.folder.clone(),
+            slug: project.slug.clone(),
+            mark: mark(project, desk.surveys.has_changes(project)),
+        }
+    }
 }
 
 fn mark(project: &ProjectView, has_changes: bool) -> Mark {

@@ -146,8 +146,9 @@ impl Session {
         let project = self.shown_project()?;
         let log = project.as_ref().map(|project| self.shown_log(project)).transpose()?.flatten();
         let survey = project.as_ref().and_then(|project| self.desk.surveys.of(project));
+        let overview = self.desk.overview.borrow().clone();
         Ok(vec![
-            Update::Overview(self.desk.overview.borrow().clone()),
+            Update::Overview(overview.with(&self.desk, project.as_ref())),
             Update::Project(project.map(Box::new)),
             Update::Survey(survey.map(Box::new)),
             Update::Log(log),

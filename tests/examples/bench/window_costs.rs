@@ -54,7 +54,8 @@ pub async fn run() {
         }
     }
     let work = "Start to usable, offline, with 200 projects";
-    beside(work, median(our_times), "an empty Tauri window", median(empty_times));
+    // The best of each: WebKit often holds an empty page's first paint back for half a second.
+    beside(work, percentile(our_times, 0.0), "an empty Tauri window", percentile(empty_times, 0.0));
 
     for (work, program, site) in [
         ("An empty Tauri window", empty, &sites[0]),

@@ -24,15 +24,18 @@
   const { project, log, source }: { project: ProjectView; log: ShownLog; source: Snippet } =
     $props();
 
-  const deployment = untrack(() => log.deployment);
-  const search = new Search(deployment);
-  const selection = new Selection(() => attempt(copyLines()));
+  // The next build's log takes this one's place. The tools above it, and what was typed, stay.
+  const deployment = $derived(log.deployment);
+  const { search, selection } = $derived({
+    search: new Search(deployment),
+    selection: new Selection(() => attempt(copyLines())),
+  });
   let lines = $state<Lines>();
   let typed = $state("");
   let place = $state(0);
 
   $effect(() => {
-    const [query] = [typed, log.lines];
+    const [query] = [typed, log.lines, search];
     untrack(() => search.update(query, () => goToMatch(0)));
   });
 
@@ -112,14 +115,16 @@
     It is fetched when the server is back.
   </Blank>
 {:else}
-  <Lines
-    {deployment}
-    {selection}
-    lines={log.lines}
-    query={search.query}
-    times={view.times}
-    bind:this={lines}
-  />
+  {#key deployment}
+    <Lines
+      {deployment}
+      {selection}
+      lines={log.lines}
+      query={search.query}
+      times={view.times}
+      bind:this={lines}
+    />
+  {/key}
 {/if}
 
 <style>

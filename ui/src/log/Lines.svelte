@@ -37,7 +37,8 @@
   const logRange = $derived(Math.max(lines * LINE_PX + 2 * PADDING_PX - height, 0));
   const trackRange = $derived(Math.max(trackHeight(lines) + 2 * PADDING_PX - height, 0));
   const top = $derived(Math.min(chosenTop ?? logRange, logRange));
-  const spare = $derived(lines <= SHORT_LINES ? lines : SPARE_LINES);
+  /** At the tail of a fast log every row is new in every frame, so few are spared there. */
+  const spare = $derived(lines <= SHORT_LINES ? lines : chosenTop === null ? 2 : SPARE_LINES);
   const first = $derived(Math.max(Math.floor(top / LINE_PX) - spare, 1));
   const last = $derived(Math.min(Math.ceil((top + height) / LINE_PX) + spare, lines));
   const numberWidth = $derived(Math.max(String(lines).length, 3) * 7.3 + 30);

@@ -32,7 +32,7 @@
 {#if showsApp}
   <AppLog project={project.id} {source} />
 {:else if picture.log}
-  {#key shown}<BuildLog {project} log={picture.log} {source} />{/key}
+  <BuildLog {project} log={picture.log} {source} />
 {:else}
   <Blank icon={ScrollText} title="No log yet">
     A build's output appears here as it is printed.

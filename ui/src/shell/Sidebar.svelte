@@ -1,30 +1,19 @@
 <script lang="ts">
   import Plus from "@lucide/svelte/icons/plus";
 
-  import type { Mark, ProjectId } from "../bindings";
-  import { folder, matches } from "../format";
+  import type { ProjectId } from "../bindings";
+  import { matches } from "../format";
   import IconButton from "../parts/IconButton.svelte";
-  import { inSight, placeAfterKey } from "../parts/keys";
+  import { placeAfterKey } from "../parts/keys";
   import SearchField from "../parts/SearchField.svelte";
-  import StateMark from "../parts/StateMark.svelte";
   import { run, shortcut } from "../state/actions";
   import { call } from "../state/backend";
   import { attempt } from "../state/feedback.svelte";
   import { picture } from "../state/picture.svelte";
   import { takesFocus, view } from "../state/view.svelte";
+  import ProjectList from "./ProjectList.svelte";
 
   const { shown }: { shown: ProjectId } = $props();
-
-  const words: Record<Mark, string> = {
-    unpublished: "New",
-    publishing: "Publishing",
-    queued: "Queued",
-    held: "Needs you",
-    failed: "Failed",
-    missing: "Missing",
-    changed: "Changed",
-    live: "Live",
-  };
 
   let query = $state("");
   const projects = $derived(
@@ -65,30 +54,7 @@
     />
   </div>
   {#if projects.length > 0}
-    <ul
-      role="listbox"
-      aria-label="Projects"
-      aria-activedescendant={place < 0 ? undefined : `project-${shown}`}
-      tabindex="0"
-      {onkeydown}
-    >
-      {#each projects as project (project.id)}
-        <!-- svelte-ignore a11y_click_events_have_key_events (the list takes the keys) -->
-        <li
-          class="row"
-          id="project-{project.id}"
-          role="option"
-          aria-selected={project.id === shown}
-          title={folder(project.folder)}
-          onclick={() => choose(project.id)}
-          {@attach project.id === shown && inSight}
-        >
-          <StateMark mark={project.mark} />
-          <span class="grow clip"><bdi>{project.name}</bdi></span>
-          <span class="soft word">{words[project.mark]}</span>
-        </li>
-      {/each}
-    </ul>
+    <ProjectList {projects} {place} onchoose={choose} {onkeydown} />
   {:else}
     <p class="soft grow">No project matches.</p>
   {/if}
@@ -112,39 +78,6 @@
     gap: 4px;
     height: 60px;
     padding: 0 8px 0 10px;
-  }
-
-  ul {
-    flex: 1;
-    padding: 0 8px;
-    overflow-y: auto;
-    outline: none;
-  }
-
-  li {
-    height: 30px;
-    margin-bottom: 1px;
-    padding: 0 8px;
-    border-radius: 6px;
-  }
-
-  li:hover {
-    background: var(--hover);
-  }
-
-  li[aria-selected="true"] {
-    background: var(--chosen);
-    font-weight: 500;
-  }
-
-  ul:focus-visible li[aria-selected="true"] {
-    outline: 2px solid var(--blue);
-    outline-offset: -2px;
-  }
-
-  .word {
-    font-size: 11px;
-    font-weight: 400;
   }
 
   p {

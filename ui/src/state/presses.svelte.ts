@@ -11,7 +11,7 @@ export async function press(project: ProjectId, manner: Manner) {
   if (!(await finishEdits())) return;
   last = { number: last.number + 1, project };
   if (picture.project) view.followPress(picture.project);
-  await Promise.all([call("press", project, manner, last.number), call("show_log", null)]);
+  await call("press", project, manner, last.number);
 }
 
 /** Whether this page has made a press that the project's state does not show yet. */
