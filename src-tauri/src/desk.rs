@@ -3,9 +3,10 @@
 use std::{
     collections::HashMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
 };
 
+use parking_lot::{Mutex, MutexGuard};
 use shiponce_protocol::{Problem, Result, Via};
 use shiponce_workspace::{Options, Workspace};
 use tauri::{AppHandle, Manager, async_runtime::spawn};
@@ -68,7 +69,7 @@ impl Desk {
 
     /// Each open window's session, by its label.
     pub fn sessions(&self) -> MutexGuard<'_, HashMap<String, Arc<Session>>> {
-        self.sessions.lock().unwrap_or_else(PoisonError::into_inner)
+        self.sessions.lock()
     }
 
     /// Quitting asks nothing, since every press is safe. It only says when a queued one goes out.

@@ -9,7 +9,7 @@ use shiponce_workspace::{
     local::{self, SERVER_MODE, Seat},
 };
 
-use crate::{block_on, in_workspace, signals::stop_request, start_log_files};
+use crate::{block_on, open_workspace, signals::stop_request, start_log_files};
 
 const WATCHDOG_MODE: &str = "__watchdog";
 
@@ -22,8 +22,9 @@ pub fn run_hidden_mode() -> Option<ExitCode> {
             local::adopt_login_path();
             block_on(serve_locally()).inspect_err(|problem| local::tell_starter(Some(problem)))
         }
-        SENDER_MODE => in_workspace(Via::Terminal, "sender", async |workspace| {
-            workspace.finish_presses().await.map(|()| ExitCode::SUCCESS)
+        SENDER_MODE => block_on(async {
+            open_workspace(Via::Terminal, "sender")?.finish_presses().await?;
+            Ok(ExitCode::SUCCESS)
         }),
         _ => return None,
     };

@@ -52,13 +52,17 @@ fn in_workspace(
     work: impl AsyncFnOnce(Workspace) -> Result<ExitCode>,
 ) -> Result<ExitCode> {
     block_on(async {
-        let home = default_home()?;
-        start_log_files(&home, log_name);
-        let workspace = Workspace::open(Options { home, via })?;
+        let workspace = open_workspace(via, log_name)?;
         let done = work(workspace.clone()).await;
         workspace.leave();
         done
     })
+}
+
+fn open_workspace(via: Via, log_name: &str) -> Result<Workspace> {
+    let home = default_home()?;
+    start_log_files(&home, log_name);
+    Workspace::open(Options { home, via })
 }
 
 fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {

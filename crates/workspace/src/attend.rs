@@ -1,5 +1,5 @@
 //! What a process that stays open does by itself: it sends what is queued, takes over what was
-//! left, and keeps the mirror in step with each server. And what any process does as it leaves.
+//! left, and keeps the mirror in step with each server.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -7,25 +7,22 @@ use std::{
     time::Duration,
 };
 
-use futures_util::{FutureExt, StreamExt, future::join_all};
-use shiponce_protocol::{App, Code, History, Millis, PressId, Problem, Result};
-use tokio::time::{interval, sleep, timeout};
+use futures_util::{FutureExt, StreamExt};
+use shiponce_protocol::{App, Code, Millis, PressId, Result};
+use tokio::time::{interval, sleep};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::{
-    Workspace, lock,
+    Workspace,
     logins::logged_in_at,
-    now, platform,
+    now,
     press::{Hold, Stage},
     remote::{Answer, Failure, is_due, next_try},
     server::Server,
 };
 
-/// The argument that makes either binary finish the presses that are under way.
-pub const SENDER_MODE: &str = "__sender";
 /// Timers stand still while a laptop sleeps, so a queue is looked at this often.
 const QUEUE_TICK: Duration = Duration::from_millis(250);
-const WITHDRAWAL_PATIENCE: Duration = Duration::from_secs(3);
 const REST: Duration = Duration::from_millis(50);
 const CONFIRM_EVERY: Duration = Duration::from_secs(60);
 
@@ -146,10 +143,7 @@ impl Workspace {
                     self.spawn(self.follow(server, running.id).map(drop));
                 }
                 if self.mirror.read(|db| db.lacks_history(server, app.id))? {
-                    let asked_at = now();
-                    let request = remote.get(&format!("apps/{}/deployments", app.id));
-                    let history: History = remote.json(request).await?;
-                    self.mirror.write(|db| db.save_history(server, &history, asked_at))?;
+                    self.fetch_history(&remote, app.id).await?;
                 }
             }
         }
@@ -162,66 +156,5 @@ impl Workspace {
             !matches!(press.state.stage, Stage::Held { hold: Hold::LiveChanged { .. } })
         })?;
         Ok(open.iter().filter(|press| press.state.is_wanted()).map(|press| press.id).collect())
-    }
-
-    /// Waits a moment for the servers to hear of discarded presses.
-    pub async fn finish_withdrawals(&self) {
-        let mut changes = self.changes();
-        let is_pending = || {
-            let open = self.mirror.read(|db| db.open_presses()).unwrap_or_default();
-            open.iter().any(|press| press.state.stage == Stage::Withdrawing { retry_at: 0 })
-        };
-        let _ = timeout(WITHDRAWAL_PATIENCE, async {
-            while is_pending() && changes.changed().await.is_ok() {}
-        })
-        .await;
-    }
-
-    /// The work of the detached sender.
-    pub async fn finish_presses(&self) -> Result<()> {
-        let mut open = self.mirror.read(|db| db.open_presses())?;
-        open.retain(|press| press.needs_carrying());
-        let results = open.iter().map(|press| self.track(press.id.into()).report());
-        let reports = join_all(results).await;
-        // What is left waits for a window or `sync`. Handing it on would never end.
-        self.leaving.cancel();
-        lock(&self.carried).clear();
-        reports.into_iter().try_for_each(|report| report.map(drop))
-    }
-
-    /// Stops all background work, and hands what is under way to a detached sender.
-    pub fn leave(&self) {
-        // A press that has been shown is not lost with the last window.
-        while !lock(&self.capturing).is_empty() {
-            std::thread::sleep(Duration::from_millis(5));
-        }
-        self.leaving.cancel();
-        let _ = self.sweep_outbox();
-        let open = self.mirror.read(|db| db.open_presses()).unwrap_or_default();
-        let carried = lock(&self.carried);
-        if open.iter().any(|press| press.state.stage.is_under_way() && carried.contains(&press.id))
-        {
-            let sender =
-                platform::hidden_mode(&self.home, SENDER_MODE).and_then(|mut it| it.spawn());
-            if let Err(error) = sender {
-                tracing::warn!(problem = %Problem::io("start a sender", &error));
-            }
-        }
-    }
-
-    /// What to tell a person who quits while presses wait for a server.
-    pub fn parting_words(&self) -> Result<Option<String>> {
-        let mut open = self.mirror.read(|db| db.open_presses())?;
-        open.retain(|press| press.state.stage.is_waiting() && press.state.tries > 0);
-        open.retain(|press| !matches!(press.state.stage, Stage::Held { .. }));
-        let (subject, pronoun) = match open.as_slice() {
-            [] => return Ok(None),
-            [press] => (format!("The queued publish of {} is", press.slug), "It"),
-            presses => (format!("{} queued publishes are", presses.len()), "They"),
-        };
-        Ok(Some(format!(
-            "{subject} saved. {pronoun} will go out when Shiponce is next open and the server can be \
-             reached, or when you run `shiponce sync`."
-        )))
     }
 }

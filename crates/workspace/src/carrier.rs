@@ -5,14 +5,13 @@
 
 use std::time::Duration;
 
-use shiponce_protocol::{DeploymentId, PressId, ProjectId, Result};
+use shiponce_protocol::{Code, DeploymentId, PressId, ProjectId, Result};
 use tokio::time::{sleep, timeout};
 use tracing::Instrument;
 
 use crate::{
     Workspace,
     home::FileLock,
-    lock,
     mirror::{Db, Press},
     outbox::Part,
     press::{Ending, Event, Stage},
@@ -20,7 +19,9 @@ use crate::{
 };
 
 const LOCK_POLL: Duration = Duration::from_millis(100);
-const FOR_ITS_OWNER: Duration = Duration::from_secs(2);
+/// The head start that a press's maker has over a process with another token.
+const FOR_ITS_MAKER: Duration = Duration::from_secs(2);
+const AFTER_A_REFUSAL: Duration = Duration::from_secs(10);
 const AFTER_A_FAULT: Duration = Duration::from_secs(1);
 
 impl Press {
@@ -36,7 +37,7 @@ impl Press {
 impl Workspace {
     /// Sees to it that some process carries the press, until it ends or has to wait.
     pub(crate) fn carry(&self, id: PressId) {
-        if !lock(&self.carried).insert(id) {
+        if !self.carried.lock().insert(id) {
             return;
         }
         let workspace = self.clone();
@@ -63,18 +64,9 @@ impl Workspace {
     pub async fn catch_up_presses(&self, project: ProjectId) -> Result<()> {
         let mut changes = self.changes();
         let is_left = |db: &Db| {
-            for press in db.open_presses_of(project)? {
-                let running = db.app(&press.server, press.app)?.and_then(|app| app.running);
-                if press
-                    .state
-                    .stage
-                    .awaited()
-                    .is_some_and(|id| running.is_none_or(|it| it.id != id))
-                {
-                    return Ok(true);
-                }
-            }
-            Ok(false)
+            let open = db.open_presses_of(project)?;
+            let runs = open.iter().map(|press| db.awaited_still_runs(press));
+            Ok(runs.collect::<Result<Vec<_>>>()?.contains(&Some(false)))
         };
         while self.mirror.read(is_left)? {
             self.carry_all_of(project)?;
@@ -84,11 +76,10 @@ impl Workspace {
     }
 
     /// Sends the chosen presses again.
-    pub(crate) fn resume(&self, is_chosen: impl Fn(&Press) -> bool) -> Result<Vec<PressId>> {
+    pub(crate) fn resume(&self, is_chosen: impl Fn(&Press) -> bool) -> Result<()> {
         let mut presses = self.mirror.read(|db| db.open_presses())?;
         presses.retain(|press| !press.state.stage.is_under_way() && is_chosen(press));
-        let ids: Vec<PressId> = presses.iter().map(|press| press.id).collect();
-        if !ids.is_empty() {
+        if !presses.is_empty() {
             self.mirror.write(|db| {
                 for press in &presses {
                     if db.press(press.id)?.state == press.state {
@@ -98,8 +89,8 @@ impl Workspace {
                 Ok(())
             })?;
         }
-        ids.iter().for_each(|&id| self.carry(id));
-        Ok(ids)
+        presses.iter().for_each(|press| self.carry(press.id));
+        Ok(())
     }
 
     async fn carry_while_needed(&self, id: PressId) -> Result<()> {
@@ -107,7 +98,7 @@ impl Workspace {
         loop {
             let press = {
                 // Read under this lock, or a call to `carry` just before we leave would be lost.
-                let mut carried = lock(&self.carried);
+                let mut carried = self.carried.lock();
                 let press = self.mirror.read(|db| db.press(id))?;
                 if !press.needs_carrying() {
                     drop(held);
@@ -120,16 +111,14 @@ impl Workspace {
                 press
             };
             tracing::Span::current().record("app", tracing::field::display(press.app));
-            let is_following = press.state.stage.awaited().is_some();
-            if held.is_none() && self.lacks_its_token(&press).await? {
-                sleep(FOR_ITS_OWNER).await;
-                if is_following || self.mirror.read(|db| db.press(id))?.state != press.state {
-                    continue;
-                }
-            }
-            if is_following {
+            if press.state.stage.awaited().is_some() {
                 held = None;
             } else if held.is_none() {
+                if self.may_lack_its_token(&press)
+                    && timeout(FOR_ITS_MAKER, self.until_changed(&press)).await.is_ok()
+                {
+                    continue;
+                }
                 held = FileLock::take_if_free(&self.outbox_file(id, Part::Lock))?;
                 if held.is_none() {
                     let _ = timeout(LOCK_POLL, self.until_changed(&press)).await;
@@ -145,16 +134,8 @@ impl Workspace {
     }
 
     /// A terminal can have a token in its environment that a window does not.
-    async fn lacks_its_token(&self, press: &Press) -> Result<bool> {
-        let server = press.server.clone();
-        let may_be_own = press.actor.via == self.actor.via && press.made_at >= self.opened_at;
-        if may_be_own || server.url().is_none() {
-            return Ok(false);
-        }
-        let lack = self.blocking(move |workspace| Ok(workspace.token(&server).err())).await?;
-        let is_lacking = lack.is_some();
-        lock(&self.logins.lacking).insert(press.server.clone(), lack);
-        Ok(is_lacking)
+    fn may_lack_its_token(&self, press: &Press) -> bool {
+        press.server.url().is_some() && press.token_mark != self.logins.token_mark()
     }
 
     async fn move_on(&self, press: &Press) -> Result<()> {
@@ -186,14 +167,25 @@ impl Workspace {
 
     async fn await_end(&self, press: &Press, deployment: DeploymentId) -> Event {
         tracing::Span::current().record("deployment", tracing::field::display(deployment));
-        match self.follow(&press.server, deployment).await {
-            Ok(end) => {
-                Event::Ended(deployment, Ending::of(&end, next_try(press.state.tries, None)))
-            }
-            Err(problem) => {
-                tracing::info!(%problem, "the deployment can't be followed");
-                sleep(AFTER_A_FAULT).await;
-                Event::Resumed
+        loop {
+            match self.follow(&press.server, deployment).await {
+                Ok(end) => {
+                    let retry_at = next_try(press.state.tries, None);
+                    return Event::Ended(deployment, Ending::of(&end, retry_at));
+                }
+                // Our token's refusal says nothing of the press.
+                Err(refusal)
+                    if refusal.code == Code::Unauthorized && self.may_lack_its_token(press) =>
+                {
+                    self.logins.lacking.lock().insert(press.server.clone(), refusal);
+                    sleep(AFTER_A_REFUSAL).await;
+                    self.logins.lacking.lock().remove(&press.server);
+                }
+                Err(problem) => {
+                    tracing::info!(%problem, "the deployment can't be followed");
+                    sleep(AFTER_A_FAULT).await;
+                    return Event::Resumed;
+                }
             }
         }
     }

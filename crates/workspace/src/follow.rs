@@ -1,18 +1,19 @@
 //! Following a deployment: its log goes into the mirror, each line once, and then its end.
 
-use std::{collections::HashMap, sync::Mutex, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use futures_util::{
     FutureExt, StreamExt,
     future::{BoxFuture, Shared, WeakShared},
 };
+use parking_lot::Mutex;
 use shiponce_protocol::{
     Code, DeploymentId, LOG_END_EVENT, LogEnd, LogLine, Problem, ProjectId, Result,
 };
 use tracing::Instrument;
 
 use crate::{
-    Workspace, lock, now,
+    Workspace, now,
     remote::{Answer, Failure},
     server::Server,
     view::{LogSummary, Report},
@@ -31,7 +32,7 @@ pub struct Follows(Mutex<HashMap<DeploymentId, WeakShared<Following>>>);
 impl Workspace {
     /// A broken stream is resumed for ever. It fails only if the server refuses to tell.
     pub(crate) fn follow(&self, server: &Server, deployment: DeploymentId) -> Shared<Following> {
-        let mut follows = lock(&self.follows.0);
+        let mut follows = self.follows.0.lock();
         follows.retain(|_, following| following.upgrade().is_some_and(|it| it.peek().is_none()));
         if let Some(following) = follows.get(&deployment).and_then(WeakShared::upgrade) {
             return following;

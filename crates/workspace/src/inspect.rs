@@ -13,7 +13,7 @@ use shiponce_protocol::{
 };
 
 use crate::{
-    Destination, Workspace, identity::Fingerprint, lock, mirror::Project, projects::canonical,
+    Destination, Workspace, identity::Fingerprint, mirror::Project, projects::canonical,
     server::Server,
 };
 
@@ -157,7 +157,7 @@ impl Workspace {
 
     async fn look_at(&self, project: Project) -> Result<(Plan, Capture)> {
         self.blocking(move |workspace| {
-            let kept = lock(&workspace.inspected).remove(&project.id);
+            let kept = workspace.inspected.lock().remove(&project.id);
             let was_kept = kept.is_some();
             let mut cache =
                 kept.map_or_else(|| workspace.mirror.read(|db| db.hash_cache(project.id)), Ok)?;
@@ -167,7 +167,7 @@ impl Workspace {
             // A folder that the mirror's cache describes needs no copy of it in memory.
             if was_kept || update != Default::default() {
                 cache.apply(update);
-                lock(&workspace.inspected).insert(project.id, cache);
+                workspace.inspected.lock().insert(project.id, cache);
             }
             Ok((plan, capture))
         })

@@ -46,11 +46,10 @@ impl Workspace {
                 (0..=JUST_SAVED_MS).contains(&(now() - last.saved_at))
                     || FileLock::take_if_free(&self.outbox_file(last.id, Part::Lock))?.is_none()
             }
-            Stage::Behind { deployment } | Stage::Following { deployment, .. } => {
-                let running = db.app(&last.server, last.app)?.and_then(|app| app.running);
+            Stage::Behind { .. } | Stage::Following { .. } => {
                 is_confirmed
                     && db.trouble(&last.server)?.is_none()
-                    && running.is_some_and(|it| it.id == *deployment)
+                    && db.awaited_still_runs(&last)? == Some(true)
             }
             // It was still running when this press arrived, and ended while the snapshot was taken.
             Stage::Done { outcome: Outcome::Published { .. } } => {

@@ -12,6 +12,7 @@ mod home;
 mod identity;
 mod inspect;
 mod joining;
+mod leave;
 pub mod local;
 pub mod log_view;
 mod logins;
@@ -35,20 +36,22 @@ mod watch;
 use std::{
     collections::{HashMap, HashSet},
     path::PathBuf,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, atomic::AtomicBool},
+    sync::{Arc, atomic::AtomicBool},
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use parking_lot::Mutex;
 use shiponce_content::{CacheUpdate, HashCache};
 pub use shiponce_content::{Change, ChangeKind, LeftOut, Plan};
 use shiponce_protocol::{Actor, Millis, PressId, Problem, ProjectId, Result, Via};
 use tokio::{runtime::Handle, sync::Semaphore};
 use tokio_util::sync::CancellationToken;
 
+use crate::{follow::Follows, home::Home, logins::Logins, mirror::Mirror};
 pub use crate::{
-    attend::SENDER_MODE,
     home::{default_home, log_folder, write_private},
     inspect::Inspection,
+    leave::SENDER_MODE,
     platform::{allow_many_files, create_private_folder},
     pressing::{PressOptions, Pressed},
     projects::Destination,
@@ -56,7 +59,6 @@ pub use crate::{
     tracker::{News, Role, Tracker},
     watch::FolderWatch,
 };
-use crate::{follow::Follows, home::Home, logins::Logins, mirror::Mirror};
 
 /// Presses that upload at one time. Each holds a few batches in memory.
 const SENDERS: usize = 3;
@@ -77,7 +79,7 @@ pub struct Shared {
     logins: Logins,
     actor: Actor,
     runtime: Handle,
-    opened_at: Millis,
+
     /// Whether event streams keep the mirror current.
     is_attending: AtomicBool,
     /// Ends all background work.
@@ -117,7 +119,7 @@ impl Workspace {
             mirror,
             actor,
             runtime: Handle::try_current().map_err(Problem::internal)?,
-            opened_at: now(),
+
             is_attending: AtomicBool::new(false),
             leaving: CancellationToken::new(),
             capturing: Mutex::default(),
@@ -150,9 +152,4 @@ impl Workspace {
 
 fn now() -> Millis {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as Millis)
-}
-
-/// No code that holds one of these locks leaves its data half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

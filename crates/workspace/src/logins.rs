@@ -1,15 +1,15 @@
 //! Tokens: from the environment, the system's keychain or, where there is none, a private file.
 
-use std::{collections::HashMap, fs, path::PathBuf, sync::Mutex};
+use std::{collections::HashMap, fs, path::PathBuf};
 
 use keyring::Entry;
+use parking_lot::Mutex;
 use shiponce_content::Kind;
-use shiponce_protocol::{App, Code, Millis, Problem, ProjectId, Result};
+use shiponce_protocol::{App, Code, Hash, Millis, Problem, ProjectId, Result};
 
 use crate::{
     Workspace,
     home::{cannot, write_private},
-    lock,
     mirror::Db,
     now,
     press::{Hold, Stage},
@@ -27,7 +27,7 @@ pub struct Logins {
     /// By the time of the login, so that another process's new login is noticed.
     read: Mutex<HashMap<(Server, Millis), String>>,
     /// Why this process can't follow another's press on a server, if it can't.
-    pub lacking: Mutex<HashMap<Server, Option<Problem>>>,
+    pub lacking: Mutex<HashMap<Server, Problem>>,
 }
 
 impl Logins {
@@ -43,6 +43,10 @@ impl Logins {
             read: Mutex::default(),
             lacking: Mutex::default(),
         })
+    }
+
+    pub fn token_mark(&self) -> Option<Hash> {
+        self.token.as_ref().map(|token| Kind::Chunk.hash(token.as_bytes()))
     }
 }
 
@@ -150,7 +154,7 @@ impl Workspace {
 
     fn kept_token(&self, server: &Server) -> Result<Option<String>> {
         let Some(at) = self.mirror.read(|db| logged_in_at(db, server))? else { return Ok(None) };
-        let mut read = lock(&self.logins.read);
+        let mut read = self.logins.read.lock();
         let token = (read.get(&(server.clone(), at)).cloned())
             .or_else(|| fs::read_to_string(self.token_file(server)).ok())
             .or_else(|| self.keychain(server).and_then(|entry| entry.get_password()).ok());

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use reqwest::Method;
 use shiponce_protocol::{
-    App, CancelRequest, Code, Deployment, DeploymentId, History, NameRequest, Problem, ProjectId,
-    Result, RuntimeLog, Slug, VariablesRequest,
+    App, AppId, CancelRequest, Code, Deployment, DeploymentId, History, NameRequest, Problem,
+    ProjectId, Result, RuntimeLog, Slug, VariablesRequest,
 };
 
 use crate::{
@@ -13,6 +13,7 @@ use crate::{
     home::cannot,
     now,
     press::{Hold, Stage},
+    remote::{Answer, Failure, Remote},
 };
 
 impl Workspace {
@@ -22,14 +23,19 @@ impl Workspace {
         if project.server.is_none() && self.mirror.read(|db| db.open_presses_of(id))?.is_empty() {
             return Ok(());
         }
-        let (remote, asked_at) = (self.reach(&server).await?, now());
-        let request = remote.get(&format!("apps/{}/deployments", project.app));
-        match remote.json::<History>(request).await.map_err(Problem::from) {
-            Ok(history) => self.mirror.write(|db| db.save_history(&server, &history, asked_at)),
-            Err(problem) if problem.code == Code::NotFound => {
-                self.mirror.write(|db| db.forget_app(&server, project.app))
+        Ok(self.fetch_history(&self.reach(&server).await?, project.app).await?)
+    }
+
+    pub(crate) async fn fetch_history(&self, remote: &Remote, app: AppId) -> Answer<()> {
+        let (server, asked_at) = (&remote.server, now());
+        match remote.json::<History>(remote.get(&format!("apps/{app}/deployments"))).await {
+            Ok(history) => {
+                Ok(self.mirror.write(|db| db.save_history(server, &history, asked_at))?)
             }
-            Err(problem) => Err(problem),
+            Err(Failure::Refused(problem)) if problem.code == Code::NotFound => {
+                Ok(self.mirror.write(|db| db.forget_app(server, app))?)
+            }
+            Err(failure) => Err(failure),
         }
     }
 
@@ -75,11 +81,10 @@ impl Workspace {
             }
             db.change_project(id, |project| (project.slug, project.slug_is_chosen) = (slug, true))
         })?;
-        let resumed = self.resume(|press| {
+        self.resume(|press| {
             press.project == id
                 && matches!(press.state.stage, Stage::Held { hold: Hold::SlugTaken { .. } })
-        });
-        resumed.map(drop)
+        })
     }
 
     pub async fn set_variables(&self, id: ProjectId, request: VariablesRequest) -> Result<()> {

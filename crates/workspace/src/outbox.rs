@@ -17,7 +17,6 @@ use shiponce_protocol::{PressId, Recipe, Result};
 use crate::{
     Workspace,
     home::cannot,
-    lock,
     mirror::{Press, Project},
     platform,
 };
@@ -95,7 +94,7 @@ impl Workspace {
     }
 
     pub(crate) fn clear_outbox(&self, press: PressId) {
-        lock(&self.cache_updates).remove(&press);
+        self.cache_updates.lock().remove(&press);
         for part in [Part::Pack, Part::Rest, Part::Lock] {
             let _ = fs::remove_file(self.outbox_file(press, part));
         }

@@ -9,7 +9,6 @@ use crate::{
     Workspace,
     home::FileLock,
     identity::Fingerprint,
-    lock,
     mirror::{Db, Press, Project},
     now,
     outbox::Part,
@@ -42,7 +41,7 @@ struct Capturing(Workspace, ProjectId);
 
 impl Drop for Capturing {
     fn drop(&mut self) {
-        let mut capturing = lock(&self.0.capturing);
+        let mut capturing = self.0.capturing.lock();
         if let Some(place) = capturing.iter().position(|project| *project == self.1) {
             capturing.swap_remove(place);
         }
@@ -55,7 +54,7 @@ impl Workspace {
     pub async fn press(&self, project: ProjectId, options: PressOptions) -> Result<Pressed> {
         self.check_agent(project, options.target)?;
         let made_at = now();
-        lock(&self.capturing).push(project);
+        self.capturing.lock().push(project);
         let capturing = Capturing(self.clone(), project);
         self.mirror.announce();
         let is_confirmed = self.confirm_running(project).await?;
@@ -92,7 +91,7 @@ impl Workspace {
         let capture = self.spool((id, Part::Pack), &project, &plan.recipe, &cache)?;
         let fingerprint = Fingerprint::of(&project.folder, &capture);
         let Capture { id: snapshot, cache_update, left_out, .. } = capture;
-        lock(&self.cache_updates).insert(id, cache_update);
+        self.cache_updates.lock().insert(id, cache_update);
 
         let intent = Intent::Publish { snapshot, target: options.target, rebuild: options.rebuild };
         let pressed = self.mirror.write_durably(|db| {
@@ -145,6 +144,7 @@ impl Workspace {
             slug: project.slug.clone(),
             intent,
             actor: self.actor.clone(),
+            token_mark: self.logins.token_mark(),
             sequence: 0,
             made_at: now(),
             saved_at: now(),

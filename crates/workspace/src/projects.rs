@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use shiponce_protocol::{App, AppId, Code, Problem, ProjectId, Result, Slug, Via};
 
 use crate::{
-    Workspace, lock,
+    Workspace,
     mirror::{Db, Project},
     now,
     press::{Event, Stage},
@@ -82,7 +82,7 @@ impl Workspace {
 
     /// What is live stays live. Adding the folder again brings the project back.
     pub fn remove_project(&self, id: ProjectId) -> Result<()> {
-        lock(&self.inspected).remove(&id);
+        self.inspected.lock().remove(&id);
         self.change_home(id, |project| project.removed = true)
     }
 

@@ -12,7 +12,7 @@ use shiponce_protocol::{
 use tokio::time::sleep;
 
 use crate::{
-    Workspace, lock,
+    Workspace,
     mirror::Press,
     now,
     outbox::Part,
@@ -62,7 +62,7 @@ impl Workspace {
             if is_last_resort {
                 // The server has lost what the cache said it had. The folder may still have it.
                 self.mirror.write(|db| db.clear_hash_cache(press.project))?;
-                lock(&self.cache_updates).remove(&press.id);
+                self.cache_updates.lock().remove(&press.id);
                 let press = press.clone();
                 self.blocking(move |workspace| workspace.spool_rest(&press)).await?;
             }
@@ -99,7 +99,7 @@ impl Workspace {
         };
         let asked_at = now();
         let save = |app: Option<&App>, has_content: bool| {
-            let update = has_content.then(|| lock(&self.cache_updates).remove(&press.id)).flatten();
+            let update = has_content.then(|| self.cache_updates.lock().remove(&press.id)).flatten();
             self.mirror.write(|db| {
                 app.map(|app| db.save_app(&press.server, app, asked_at)).transpose()?;
                 update.map_or(Ok(()), |update| db.update_hash_cache(press.project, &update))

@@ -2,11 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use shiponce_protocol::{Deployment, DeploymentId, LogLine, PressId, Problem, ProjectId, Result};
+use shiponce_protocol::{
+    Code, Deployment, DeploymentId, LogLine, PressId, Problem, ProjectId, Result,
+};
 use tokio::{sync::watch, time::timeout};
 
 use crate::{
-    Pressed, Workspace, lock,
+    Pressed, Workspace,
     mirror::Press,
     press::{Outcome, Stage},
     view::{Report, Upload, Verdict},
@@ -161,9 +163,11 @@ impl Tracker {
             self.told_upload = press.upload;
             return Ok(press.upload.map(News::Uploading));
         }
-        let no_token = lock(&self.workspace.logins.lacking).get(&press.server).cloned().flatten();
-        let trouble =
-            mirror.read(|db| db.trouble(&press.server))?.or(no_token).filter(|_| watched.is_some());
+        // A refusal in the mirror may be of another process's token.
+        let away = mirror.read(|db| db.trouble(&press.server))?;
+        let refusal = self.workspace.logins.lacking.lock().get(&press.server).cloned();
+        let trouble = away.filter(|it| it.code != Code::Unauthorized).or(refusal);
+        let trouble = trouble.filter(|_| watched.is_some());
         Ok(match (trouble, self.away_since) {
             (None, _) => self.away_since.take().and(None),
             (Some(problem), None) => {

@@ -3,13 +3,14 @@
 use std::{
     path::Path,
     sync::{
-        Arc, Mutex,
+        Arc,
         atomic::{AtomicU64, Ordering::Relaxed},
     },
     time::Duration,
 };
 
 use futures_util::{StreamExt, stream::FuturesUnordered};
+use parking_lot::Mutex;
 use shiponce_content::{
     Kind,
     pack::{self, PackFile, Record},
@@ -19,7 +20,6 @@ use shiponce_protocol::{Hash, Result};
 use crate::{
     Workspace,
     home::cannot,
-    lock,
     mirror::Press,
     outbox::Part,
     remote::{Answer, Remote},
@@ -71,7 +71,7 @@ impl Workspace {
                     for batch in batches.by_ref().take(room) {
                         let (file, path, sent) = (file.clone(), path.to_owned(), sent.clone());
                         let cut = move |_: &_| {
-                            lock(&file).cut(&batch).map_err(|error| cannot("read", &path, &error))
+                            file.lock().cut(&batch).map_err(|error| cannot("read", &path, &error))
                         };
                         let count = move |bytes| _ = sent.fetch_add(bytes, Relaxed);
                         on_their_way.push(async move {

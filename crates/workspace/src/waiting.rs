@@ -33,8 +33,16 @@ impl Workspace {
             // The person has seen that change, and no later one. As a second try, it keeps its base.
             let state =
                 PressState { tries: 1, ..PressState::new(Base { last_change: Some(deployment) }) };
-            db.add_press(Press { id: new, state, made_at: now(), saved_at: now(), ..old })
-                .map(|()| new)
+            let token_mark = self.logins.token_mark();
+            db.add_press(Press {
+                id: new,
+                state,
+                token_mark,
+                made_at: now(),
+                saved_at: now(),
+                ..old
+            })
+            .map(|()| new)
         })?;
         self.carry(retried);
         self.sweep_outbox()?;

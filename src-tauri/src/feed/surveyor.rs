@@ -5,10 +5,11 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, PoisonError, Weak},
+    sync::{Arc, Weak},
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use shiponce_protocol::{ProjectId, Result};
 use shiponce_workspace::{FolderWatch, view::State};
 use tauri::async_runtime::{JoinHandle, spawn};
@@ -41,14 +42,14 @@ impl Surveyor {
     }
 
     fn is_watching(&self, project: ProjectId) -> bool {
-        let watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
+        let watched = self.watched.lock();
         watched.get(&project).is_some_and(|watching| watching.strong_count() > 0)
     }
 }
 
 impl Watching {
     pub fn of(desk: &Arc<Desk>, project: ProjectId) -> Arc<Self> {
-        let mut watched = desk.surveyor.watched.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut watched = desk.surveyor.watched.lock();
         watched.get(&project).and_then(Weak::upgrade).unwrap_or_else(|| {
             let desk = desk.clone();
             let task = spawn(async move {

@@ -128,3 +128,20 @@ async fn the_sidebar_shows_every_state_and_a_moved_or_replaced_folder_asks_what_
     window.says("Not published").await;
     assert_eq!(get(&links[3]).await.text(), "two");
 }
+
+#[tokio::test]
+async fn every_project_of_a_long_list_can_be_reached_by_keys_and_by_scrolling() {
+    let desktop = Desktop::of(Home::local());
+    let sites = Vec::from_iter((0..45).map(|it| Site::new(&format!("site-{it:02}"), "")));
+    for site in &sites {
+        desktop.home.publish(site).await;
+    }
+    let (_app, window) = desktop.open(&sites[44]).await;
+    window.sees(PROJECTS, "site-43").await;
+    window.stops_seeing(PROJECTS, "site-00").await;
+    window.run(&format!("document.querySelector('{PROJECTS}').scrollTop = 0"), &[]).await;
+    window.sees(PROJECTS, "site-00").await;
+    window.enter("Search projects", "site-3").await;
+    window.sees("h1", "site-30").await;
+    window.holds("document.querySelectorAll('nav [role=option]').length === 10").await;
+}

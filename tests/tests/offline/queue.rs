@@ -191,16 +191,27 @@ async fn build_begun_elsewhere_reaches_the_mirror_by_itself() {
 
 #[tokio::test]
 async fn open_workspace_without_the_token_leaves_a_terminals_presses_to_it() {
+    terminal_publishes_beside_a_workspace_with("").await;
+}
+
+#[tokio::test]
+async fn open_workspace_with_a_wrong_token_leaves_a_terminals_presses_to_it() {
+    terminal_publishes_beside_a_workspace_with("stale").await;
+}
+
+async fn terminal_publishes_beside_a_workspace_with(token: &str) {
     let (server, gate) = (Server::started(&[]).await, Gate::shut());
-    let (mut home, site) = (Home::local(), Site::gated("blog", "one", &gate));
+    let mut home = Home::of(server.url()).with("SHIPONCE_TOKEN", token);
+    let site = Site::gated("blog", "one", &gate);
     let _open = Agent::start(&home, &site).await;
-    home.set("SHIPONCE_SERVER", server.url());
     home.set("SHIPONCE_TOKEN", TOKEN);
     let first = home.start(&site, PUBLISH);
     first.says("first line").await;
     site.edit("two");
     let second = home.start(&site, PUBLISH);
     second.says("are next").await;
+    // Long enough for the other process to have tried both presses.
+    tokio::time::sleep(std::time::Duration::from_secs(3)).await;
     gate.open();
     assert_eq!(first.finish().await.code, 0);
     second.finish().await.ended("published", 0);

@@ -9,11 +9,11 @@ use std::{
     fs,
     io::{self, Write},
     path::{Path, PathBuf},
-    sync::{Mutex, MutexGuard, PoisonError},
     time::SystemTime,
 };
 
 use bytes::Bytes;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use shiponce_protocol::{Code, Hash, Problem, Recipe, Result, SnapshotId};
 
@@ -144,7 +144,7 @@ fn take(
         hashing.spool.flush()?;
 
         let Found { mut left_out, mut trees, put, keys } =
-            std::mem::take(&mut *lock(&hashing.found));
+            std::mem::take(&mut *hashing.found.lock());
         let remove = cache.rows.keys().filter(|key| !keys.contains(*key)).cloned().collect();
         left_out.sort_unstable_by(|one, other| one.path.cmp(&other.path));
         trees.insert(object.hash, object.bytes);
@@ -200,7 +200,7 @@ impl Hashing<'_> {
         let row = Row { tree: object.hash, files };
         let differs = old.is_none_or(|old| old.tree != row.tree || old.files != row.files);
         let row = differs.then(|| postcard::to_stdvec(&row).expect("plain data encodes"));
-        let mut found = lock(&self.found);
+        let mut found = self.found.lock();
         found.put.extend(row.map(|row| (key.clone(), row)));
         found.keys.insert(key);
         found.trees.insert(object.hash, object.bytes);
@@ -227,7 +227,7 @@ impl Hashing<'_> {
             }
             Taken::Refused(reason) => {
                 let path = text::join(&folder.path, &listed.name.to_string_lossy());
-                lock(&self.found).left_out.push(LeftOut { path, reason });
+                self.found.lock().left_out.push(LeftOut { path, reason });
                 None
             }
             Taken::Gone => None,
@@ -237,9 +237,4 @@ impl Hashing<'_> {
 
 fn cannot_read(path: &Path, error: &io::Error) -> Problem {
     Problem::io(format!("read {}", path.display()), error)
-}
-
-/// A panic on another thread ends the whole capture, so a poisoned lock needs no handling.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -4,13 +4,12 @@ use std::{
     ffi::{OsStr, OsString},
     fs, io,
     path::{Path, PathBuf},
-    sync::Mutex,
 };
 
+use parking_lot::Mutex;
 use rayon::prelude::*;
 use shiponce_protocol::{Code, Problem, Result, limits};
 
-use super::lock;
 use crate::{
     DATA_MARKER, LeftOut, Reason, Totals,
     platform::{self, Stamp},
@@ -82,7 +81,7 @@ pub fn scan(root: &Path, within: &Path, rules: &Rules) -> Result<(Listing, Vec<L
             "Choose the folder of a site",
         )
     })?;
-    Ok((listing, std::mem::take(&mut lock(&scan.left_out))))
+    Ok((listing, std::mem::take(&mut scan.left_out.lock())))
 }
 
 impl Scan<'_> {
@@ -98,7 +97,7 @@ impl Scan<'_> {
         let scope = match self.rules.enter(scope, place, &path, &|name| holds(name).is_ok())? {
             Ok(scope) => scope,
             Err(reason) => {
-                lock(&self.left_out).push(LeftOut { path, reason });
+                self.left_out.lock().push(LeftOut { path, reason });
                 return Ok(None);
             }
         };
@@ -128,7 +127,7 @@ impl Scan<'_> {
             };
             left_out.push(LeftOut { path: text::join(&path, &shown), reason });
         }
-        lock(&self.left_out).append(&mut left_out);
+        self.left_out.lock().append(&mut left_out);
         self.count(&files, folders.len(), trail.depth)?;
 
         let folders = folders.into_par_iter().map(|(path, name, place, reach)| {
@@ -161,7 +160,7 @@ impl Scan<'_> {
 
     fn count(&self, files: &[ListedFile], folders: usize, depth: u32) -> Result<()> {
         let bytes: u64 = files.iter().map(|file| file.stamp.size).sum();
-        let mut totals = lock(&self.totals);
+        let mut totals = self.totals.lock();
         totals.files += files.len() as u64;
         totals.folders += folders as u64;
         totals.bytes += bytes;

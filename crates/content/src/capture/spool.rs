@@ -5,12 +5,12 @@ use std::{
     fs,
     io::{self, BufWriter, Read, Seek, Write},
     path::Path,
-    sync::Mutex,
 };
 
+use parking_lot::Mutex;
 use shiponce_protocol::{Hash, Problem, Result};
 
-use super::{cannot_read, lock, scan::check_size};
+use super::{cannot_read, scan::check_size};
 use crate::{
     CHUNK_BYTES, ChunkList, Kind, Object, Reason, pack,
     platform::{self, Stamp},
@@ -46,12 +46,12 @@ impl<'a> Spool<'a> {
     }
 
     pub fn flush(&self) -> Result<()> {
-        lock(&self.0).writer.flush().map_err(cannot_save)
+        self.0.lock().writer.flush().map_err(cannot_save)
     }
 
     // Under one lock: whoever finds an object known may write its parent at once.
     fn write(&self, kind: Kind, hash: Hash, bytes: &[u8]) -> Result<()> {
-        let mut pack = lock(&self.0);
+        let mut pack = self.0.lock();
         if pack.known.insert(hash) {
             pack::write_record(&mut pack.writer, kind, hash, bytes).map_err(cannot_save)?;
         }

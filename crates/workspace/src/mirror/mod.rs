@@ -14,10 +14,11 @@ mod servers;
 
 use std::{
     path::PathBuf,
-    sync::{Arc, Mutex, Once, Weak},
+    sync::{Arc, Once, Weak},
     time::{Duration, Instant},
 };
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, ErrorCode, Params, Row, TransactionBehavior, types::Type};
 use serde::{Serialize, de::DeserializeOwned};
 use shiponce_protocol::{Code, Problem, Result, WorkspaceId};
@@ -27,7 +28,6 @@ pub use self::{
     presses::Press,
     projects::{Project, Remark},
 };
-use crate::lock;
 
 const BUSY_POLL: Duration = Duration::from_millis(15);
 const IDLE_POLL: Duration = Duration::from_millis(100);
@@ -51,7 +51,7 @@ pub struct Db<'a> {
 
 impl Mirror {
     pub fn read<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        self.transact(&mut lock(&self.reader), TransactionBehavior::Deferred, work)
+        self.transact(&mut self.reader.lock(), TransactionBehavior::Deferred, work)
     }
 
     /// For what the server can say again: a power cut may undo it.
@@ -65,7 +65,7 @@ impl Mirror {
     }
 
     fn commit<T>(&self, synchronous: &str, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let mut writer = lock(&self.writer);
+        let mut writer = self.writer.lock();
         let set = writer.pragma_update(None, "synchronous", synchronous);
         set.map_err(|error| explain(error, &self.damage_marker))?;
         let before = writer.total_changes();
@@ -103,7 +103,7 @@ impl Mirror {
 
     /// Changes when another connection commits.
     fn data_version(&self) -> Option<i64> {
-        let writer = lock(&self.writer);
+        let writer = self.writer.lock();
         let mut statement = writer.prepare_cached("PRAGMA data_version").ok()?;
         statement.query_row([], |row| row.get(0)).ok()
     }

@@ -3,10 +3,11 @@
 use std::{
     fs,
     path::{Path, PathBuf},
-    sync::{Mutex, Once},
+    sync::Once,
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use rusqlite::{Connection, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
 use shiponce_protocol::{Problem, Result, WorkspaceId};

@@ -3,7 +3,8 @@
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use shiponce_protocol::{
-    Actor, AppId, Code, Intent, Millis, PressId, Problem, ProjectId, Result, Slug, Target, Variable,
+    Actor, AppId, Code, Hash, Intent, Millis, PressId, Problem, ProjectId, Result, Slug, Target,
+    Variable,
 };
 
 use super::{Db, json};
@@ -28,6 +29,8 @@ pub struct Press {
     /// The app's variables when it was made. A press made under others is not the same press.
     pub variables: Vec<Variable>,
     pub actor: Actor,
+    /// Stands for the token in its maker's environment, which other processes may not share.
+    pub token_mark: Option<Hash>,
     pub sequence: i64,
     pub made_at: Millis,
     /// When its snapshot had been taken.
@@ -52,6 +55,13 @@ impl Db<'_> {
             let message = format!("This workspace knows no press {id}");
             Problem::new(Code::NotFound, message, "Look at the project's status")
         })
+    }
+
+    /// Whether, as far as the mirror knows, the build that a press waits for still runs.
+    pub fn awaited_still_runs(&self, press: &Press) -> Result<Option<bool>> {
+        let Some(awaited) = press.state.stage.awaited() else { return Ok(None) };
+        let running = self.app(&press.server, press.app)?.and_then(|app| app.running);
+        Ok(Some(running.is_some_and(|it| it.id == awaited)))
     }
 
     /// Oldest first.

@@ -7,7 +7,7 @@ use shiponce_protocol::{
 
 use super::{PressView, ProjectView, ServerView, Settings, State, words};
 use crate::{
-    Workspace, lock,
+    Workspace,
     mirror::{Db, Press, Project, Remark},
     press::{Outcome, Stage},
     server::Server,
@@ -51,7 +51,7 @@ impl Workspace {
         let ended = recent.iter().find(|deployment| deployment.status != Status::Building);
         let (latest, server_view) = (running.or(ended.cloned()), ServerView::of(db, &server)?);
 
-        let is_capturing = lock(&self.capturing).contains(&project.id);
+        let is_capturing = self.capturing.lock().contains(&project.id);
         let state = active(&presses, app.as_ref(), &server_view, is_capturing)
             .unwrap_or_else(|| settled(project.remark.as_ref(), app.as_ref(), latest.as_ref()));
         let live = app.as_ref().and_then(|app| app.live.clone());
