@@ -1,14 +1,10 @@
-//! What Shiponce adds to a build, and to a request for a container app.
+//! What Shiponce adds to a build.
 
 use std::process::Command;
 
-use shiponce_tests::{podman::*, *};
+use shiponce_tests::*;
 
-use crate::{
-    measure::*,
-    serving::{SECONDS, load},
-    sites::Author,
-};
+use crate::{measure::*, sites::Author};
 
 const ROUNDS: usize = 5;
 
@@ -30,24 +26,4 @@ pub async fn cached_rebuild() {
         let work = format!("Cached Vite rebuild with {pages} pages, until it is live");
         beside(&work, median(ours), "npm run build", median(theirs));
     }
-}
-
-pub async fn proxy() {
-    let podman = Podman::start();
-    let mut server = Server::stopped(&[]);
-    server.environment.push(("DOCKER_HOST".into(), podman.host().into()));
-    server.start().await;
-    let site = Site::empty("app");
-    write_web_app(site.path(), &Author::new(1).page(10_000));
-    Home::of(server.url()).publish(&site).await;
-    let published = podman.run(["port", "--latest"]);
-    let direct = format!("http://{}", published.split_whitespace().last().unwrap());
-    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-    for _ in 0..3 {
-        ours.push(load(&server.url(), "app.localhost"));
-        theirs.push(load(&direct, "app.localhost"));
-    }
-    let [ours, theirs] = [ours, theirs].map(|counts| median(counts) / f64::from(SECONDS));
-    let unit = format!("a second   direct: {theirs:.0}, ratio {:.2}", ours / theirs);
-    row("Requests for a container's 10 KB page", ours, &unit);
 }

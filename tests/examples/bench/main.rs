@@ -30,7 +30,7 @@ const SECTIONS: &[Section] = &[
     ("footprint", || footprint::run().boxed_local()),
     ("shapes", || publishing::shapes().boxed_local()),
     ("builds", || builds::cached_rebuild().boxed_local()),
-    ("proxy", || builds::proxy().boxed_local()),
+    ("proxy", || serving::proxy().boxed_local()),
     ("wide", || wide::run().boxed_local()),
     ("window", || window_costs::run().boxed_local()),
     ("window-delays", || window_delays::five_windows().boxed_local()),

@@ -69,12 +69,15 @@ pub async fn shapes() {
 
 async fn compare(name: &str, site: &Site, edited: &str, first_publishes: usize) {
     let (rsync, mut times, mut last) = (Rsync::start().await, [const { Vec::new() }; 5], None);
+    // Whichever went first would otherwise read the site from the disk for the other.
+    let settle =
+        format!("sync; find '{}' -type f -exec cat {{}} + >/dev/null", site.path().display());
     for round in 0..first_publishes {
         let server = Server::started(&[]).await;
         let home = Home::of(server.url());
-        shell("sync");
+        shell(&settle);
         times[0].push(timed(&mut home.command(site, &["publish", "--slug", "site"])));
-        shell("sync");
+        shell(&settle);
         times[1].push(shell(&format!(
             "{}; sync",
             rsync.command("", site.path(), &format!("first-{round}"))

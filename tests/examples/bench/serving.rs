@@ -1,36 +1,67 @@
 //! Serving a 10 KB page: the server on one core, and `wrk` on another.
 
-use std::process::Command;
+use std::{ffi::OsString, process::Command};
 
-use shiponce_tests::*;
+use shiponce_tests::{podman::*, *};
 
 use crate::{measure::*, sites::Author};
 
 const ROUNDS: usize = 3;
-pub const SECONDS: u32 = 3;
+const SECONDS: u32 = 3;
 
 pub async fn run() {
     let site = Site::new("site", &Author::new(1).page(10_000));
+    let server = on_one_core(Vec::new(), &site).await;
+    let root = site.path().display();
+    let nginx = |listen: &str| format!("server {{ {listen} root {root}; }}");
+    compare("a 10 KB page", &server, nginx, &format!("root * {root}\n file_server")).await;
+}
+
+/// The same page from a container, behind each as a reverse proxy.
+pub async fn proxy() {
+    let (podman, site) = (Podman::start(), Site::empty("site"));
+    write_web_app(site.path(), &Author::new(1).page(10_000));
+    let server = on_one_core(vec![("DOCKER_HOST".into(), podman.host().into())], &site).await;
+    let published = podman.run(["port", "--latest"]);
+    let app = published.split_whitespace().last().unwrap();
+    let nginx = |listen: &str| {
+        format!(
+            "upstream app {{ server {app}; keepalive 64; keepalive_requests 100000000; }}
+             server {{ {listen} proxy_http_version 1.1; proxy_set_header Connection '';
+                       location / {{ proxy_pass http://app; }} }}"
+        )
+    };
+    compare("a container's 10 KB page", &server, nginx, &format!("reverse_proxy {app}")).await;
+}
+
+async fn on_one_core(environment: Vec<(String, OsString)>, site: &Site) -> Server {
     let mut server = Server::stopped(&[]);
     server.wrapper = ["taskset", "-c", "0"].map(Into::into).into();
+    server.environment.extend(environment);
     server.start().await;
-    Home::of(server.url()).publish(&site).await;
+    Home::of(server.url()).publish(site).await;
+    server
+}
 
+async fn compare(work: &str, server: &Server, nginx: impl Fn(&str) -> String, caddy: &str) {
     let (peers, ports) = (Site::empty("peers"), [Port::reserve(), Port::reserve()]);
-    let (root, scratch) = (site.path().display(), peers.path().display());
+    let scratch = peers.path().display();
     let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|it| format!("{it}_temp_path {scratch};"))
         .concat();
     peers.write("nginx.conf", format!(
         "daemon off; master_process off; pid {scratch}/pid; events {{}}
          http {{ access_log off; sendfile on; tcp_nopush on; keepalive_requests 100000000; {temporary}
-                 server {{ listen {}; root {root}; }} }}",
-        ports[0].address()
+                 {} }}",
+        nginx(&format!("listen {};", ports[0].address()))
     ));
-    peers.write("Caddyfile", format!(
-        "{{\n admin off\n}}\nhttp://:{} {{\n bind 127.0.0.1\n root * {root}\n file_server\n}}\n",
-        ports[1].number
-    ));
+    peers.write(
+        "Caddyfile",
+        format!(
+            "{{\n admin off\n}}\nhttp://:{} {{\n bind 127.0.0.1\n {caddy}\n}}\n",
+            ports[1].number
+        ),
+    );
     let pinned = |arguments: &[&str]| {
         let mut command = Command::new("taskset");
         command.args(["-c", "0"]).args(arguments).current_dir(&peers).env("HOME", peers.path());
@@ -54,7 +85,7 @@ pub async fn run() {
             .await;
             assert!(page.text().len() >= 10_000);
             let before = cpu_seconds(*pid);
-            let requests = load(&port.url(), "site.localhost");
+            let requests = load(&port.url());
             results.push((requests / f64::from(SECONDS), requests / (cpu_seconds(*pid) - before)));
         }
     }
@@ -66,12 +97,12 @@ pub async fn run() {
             medians[0].0 / rate,
             medians[0].1 / per_cpu
         );
-        row(&format!("Requests for a 10 KB page, {name}"), rate, &format!("a second, {ratios}"));
+        row(&format!("Requests for {work}, {name}"), rate, &format!("a second, {ratios}"));
     }
 }
 
 /// How many requests succeeded.
-pub fn load(url: &str, host: &str) -> f64 {
+fn load(url: &str) -> f64 {
     let mut command = Command::new("taskset");
     command.args([
         "-c",
@@ -81,7 +112,7 @@ pub fn load(url: &str, host: &str) -> f64 {
         "-c32",
         &format!("-d{SECONDS}s"),
         "-H",
-        &format!("Host: {host}"),
+        "Host: site.localhost",
     ]);
     let report = String::from_utf8(command.arg(url).output().unwrap().stdout).unwrap();
     assert!(!report.contains("Non-2xx"), "{report}");

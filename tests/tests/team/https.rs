@@ -2,7 +2,7 @@
 
 use std::{fs, process::Command};
 
-use shiponce_tests::{Home, Port, Run, Running, Server, Site, binary, until};
+use shiponce_tests::{Home, Port, Proxy, Run, Running, Server, Site, binary, until};
 
 const MANUAL: &str = include_str!("../../../docs/server.md");
 const CADDYFILE: &str = include_str!("../../../deploy/Caddyfile");
@@ -12,6 +12,9 @@ const UNIT: &str = include_str!("../../../deploy/shiponce.service");
 async fn manual_leads_from_an_empty_server_to_a_site_on_https() {
     let (site, http, https) = (Site::new("blog", "over https"), Port::reserve(), Port::reserve());
     let (folder, port) = (site.path().parent().unwrap(), https.number);
+
+    let long_page = String::from_iter((0..100_000).map(|line| format!("<p>Line {line}\n")));
+    site.write("long.html", &long_page);
 
     let start =
         "ExecStart=/usr/local/bin/shiponce serve --listen 127.0.0.1:4820 --data /var/lib/shiponce ";
@@ -28,9 +31,10 @@ async fn manual_leads_from_an_empty_server_to_a_site_on_https() {
     );
     let caddyfile = CADDYFILE.replacen("\n{\n", &on_loopback, 1);
     assert!(caddyfile.contains("local_certs"), "no public authority may be asked");
+    let counter = Proxy::before(&server).await;
     fs::write(
         folder.join("Caddyfile"),
-        caddyfile.replace("127.0.0.1:4820", &server.port.address()),
+        caddyfile.replace("127.0.0.1:4820", &counter.url()["http://".len()..]),
     )
     .unwrap();
     let mut caddy = Command::new("caddy");
@@ -76,6 +80,9 @@ async fn manual_leads_from_an_empty_server_to_a_site_on_https() {
 
     let visit = async |link: String| shell(&format!("curl -sS {link}")).await;
     assert_eq!(visit(format!("https://www.myblog.localhost:{port}")).await.stdout, "over https");
+    assert!(visit(format!("https://blog.localhost:{port}/long")).await.stdout == long_page);
+    let uploaded: usize = counter.seen("/packs").iter().map(|seen| seen.bytes).sum();
+    assert!((1..long_page.len() / 3).contains(&uploaded), "{uploaded} bytes were uploaded");
     assert!(visit(format!("https://api.localhost:{port}/healthz")).await.stdout.contains("ok"));
     assert!(
         visit(format!("-i http://blog.localhost:{}", http.number))

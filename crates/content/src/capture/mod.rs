@@ -27,7 +27,8 @@ use crate::{
     Entry, File, Folder, LeftOut, Name, Node, Snapshot, Tree, platform, rules::Rules, secrets, text,
 };
 
-/// Each thread holds one file open, and one chunk in memory.
+/// However few the cores: with files that are not cached, threads mostly wait for the disk. Each
+/// holds one file open, and one chunk in memory.
 const THREADS: usize = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -125,8 +126,7 @@ fn take(
     cache: &HashCache,
     spool: &mut (dyn Write + Send),
 ) -> Result<Capture> {
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(THREADS));
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(THREADS).stack_size(16 << 20).build();
     pool.map_err(Problem::internal)?.install(|| {
         let began = platform::nanoseconds(SystemTime::now());
         let remembered = || {

@@ -6,8 +6,8 @@ use bytes::Bytes;
 use futures_util::stream;
 use reqwest::{Body, StatusCode, header};
 use shiponce_content::{Object, pack};
-use shiponce_protocol::{AppId, Hash, Hashes, limits};
-use tokio::{sync::Notify, time::timeout};
+use shiponce_protocol::{AppId, Hash, Hashes, Problem, limits};
+use tokio::{sync::Notify, task::spawn_blocking, time::timeout};
 
 use super::{Answer, Failure, Remote};
 
@@ -27,23 +27,29 @@ impl Remote {
         Ok(missing)
     }
 
-    /// `sent` is told the size of each slice as it leaves.
+    /// `sent` is told how much of the pack each slice stands for, as it leaves.
     pub async fn upload(
         &self,
         app: AppId,
-        pack: Bytes,
+        mut pack: Bytes,
         sent: impl Fn(u64) + Send + 'static,
     ) -> Answer<()> {
+        let (mut request, whole) = (self.post(&format!("apps/{app}/packs")), pack.len() as u64);
+        // Compressing is faster than a network, and slower than loopback.
+        if !self.is_loopback() {
+            let compressing = spawn_blocking(move || zstd::bulk::compress(&pack, 1));
+            pack = compressing.await.map_err(Problem::internal)?.map_err(Problem::internal)?.into();
+            request = request.header(header::CONTENT_ENCODING, "zstd");
+        }
         let (length, moved) = (pack.len(), Arc::new(Notify::new()));
         let moving = moved.clone();
         let slices = (0..length).step_by(SLICE_BYTES).map(move |start| {
             let slice = pack.slice(start..length.min(start + SLICE_BYTES));
             moving.notify_one();
-            sent(slice.len() as u64);
+            sent(slice.len() as u64 * whole / length as u64);
             Ok::<_, std::io::Error>(slice)
         });
-        let request =
-            self.post(&format!("apps/{app}/packs")).header(header::CONTENT_LENGTH, length);
+        let request = request.header(header::CONTENT_LENGTH, length);
         let idle = async { while timeout(UPLOAD_PATIENCE, moved.notified()).await.is_ok() {} };
         let answer = tokio::select! {
             response = request.body(Body::wrap_stream(stream::iter(slices))).send() => {

@@ -79,12 +79,17 @@ fn client(configure: fn(ClientBuilder) -> ClientBuilder) -> Client {
 }
 
 impl Remote {
+    /// No other address may use plain HTTP.
+    fn is_loopback(&self) -> bool {
+        self.address.starts_with("http:")
+    }
+
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        // Plain HTTP is always loopback, which needs neither a proxy nor the slow load of certificates.
+        // Loopback needs neither a proxy nor the slow load of certificates.
         static PLAIN: LazyLock<Client> =
             LazyLock::new(|| client(|builder| builder.no_proxy().tls_certs_only([])));
         static SECURE: LazyLock<Client> = LazyLock::new(|| client(|builder| builder));
-        let client = if self.address.starts_with("http:") { &PLAIN } else { &SECURE };
+        let client = if self.is_loopback() { &PLAIN } else { &SECURE };
         client.request(method, format!("{}/v1/{path}", self.address)).bearer_auth(&self.token)
     }
 
