@@ -144,7 +144,10 @@ async fn relay(client: TcpStream, state: Arc<Mutex<State>>) -> io::Result<()> {
         }
     }
     let line = head.split(" HTTP/").next().unwrap_or_default().to_owned();
-    let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
+    let length = head
+        .to_lowercase()
+        .lines()
+        .find_map(|line| line.strip_prefix("content-length: ")?.parse().ok());
     let mut body = vec![0; length.unwrap_or(0)];
     client.read_exact(&mut body).await?;
     let (fault, server) = {
