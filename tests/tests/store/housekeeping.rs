@@ -1,4 +1,4 @@
-use std::{fs, time::Duration};
+use std::{fs, path::PathBuf, time::Duration};
 
 use shiponce_content::{Kind, Object, Source, pack};
 use shiponce_protocol::{AppId, Intent, LineKind, LogLine, Origin, Recipe, Status, WorkspaceId};
@@ -26,10 +26,14 @@ async fn holds(store: &Store, app: AppId, bytes: &[u8]) -> bool {
     store.content(app).read_one(Kind::Chunk.hash(bytes)).await.is_ok_and(|read| read == bytes)
 }
 
-fn bytes_in_storage(it: &Fixture) -> u64 {
+fn stored_files(it: &Fixture) -> impl Iterator<Item = PathBuf> {
     let folder =
         fs::read_dir(it.config.data.join("packs")).unwrap().next().unwrap().unwrap().path();
-    fs::read_dir(folder).unwrap().map(|file| file.unwrap().metadata().unwrap().len()).sum()
+    fs::read_dir(folder).unwrap().map(|file| file.unwrap().path())
+}
+
+fn bytes_in_storage(it: &Fixture) -> u64 {
+    stored_files(it).map(|file| file.metadata().unwrap().len()).sum()
 }
 
 on_both_databases! {
@@ -96,10 +100,27 @@ on_both_databases! {
         it.store.collect_content().await.unwrap();
         let build = it.win(&it.page("building").await).await;
         tidy(it).await;
+        let content = it.store.content(it.app);
+        content.keep_only(content.survey().await.unwrap()).await.unwrap();
         assert!(holds(&it.store, it.app, b"uploaded").await);
         it.finish(build).await;
         tidy(it).await;
         assert!(!holds(&it.store, it.app, b"uploaded").await);
+    }
+
+    async fn pack_that_the_storage_did_not_delete_goes_in_a_later_round(it) {
+        it.press_of(&Packed::of(&[("large", &noise(400_000))], Recipe::default())).await;
+        let pack = stored_files(it).find(|file| !file.ends_with("variables.key")).unwrap();
+        fs::remove_file(&pack).unwrap();
+        fs::create_dir(&pack).unwrap();
+        for is_due in [false, true] {
+            pass_two_days(it);
+            assert_eq!(it.store.collect_content().await.is_err(), is_due);
+        }
+        fs::remove_dir(&pack).unwrap();
+        fs::write(&pack, "back").unwrap();
+        it.store.collect_content().await.unwrap();
+        assert!(!pack.exists() && it.rows_in("packs") == 0);
     }
 
     async fn what_an_absent_workspace_last_pressed_is_kept(it) {

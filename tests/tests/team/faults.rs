@@ -3,9 +3,10 @@ use rustix::process::Signal;
 use serde_json::json;
 use shiponce_protocol::{AppId, Status};
 use shiponce_tests::{
-    Gate, Home, Server, Site, is_alive,
+    Gate, Home, Running, Server, Site, binary, is_alive,
     postgres::{Postgres, sql},
     raw::Packed,
+    s3::S3,
     until,
 };
 
@@ -215,4 +216,20 @@ async fn claim_that_outlasts_the_grace_period_is_freed_at_once() {
         other.raw().deploy(app, "blog", &Packed::page("two")).await.deployment.status,
         Status::Live
     );
+}
+
+#[tokio::test]
+async fn storage_that_hangs_is_given_up() {
+    let cluster = Cluster::on(Postgres::shared());
+    let [server] = cluster.replicas(&[]).await;
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let mut backup = std::process::Command::new(binary("shiponce"));
+    backup
+        .args(["backup", "new", "--data=.", "--database", &cluster.database])
+        .args(["--storage", S3::STORAGE])
+        .current_dir(server.data())
+        .envs(cluster.s3.variables())
+        .env("AWS_ENDPOINT", format!("http://{}", silent.local_addr().unwrap()));
+    let run = Running::start(backup).finish().await;
+    assert!(run.stderr.contains("can't use its storage"), "{run:#?}");
 }

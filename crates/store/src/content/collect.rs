@@ -10,7 +10,7 @@ use shiponce_content::{Object, pack};
 use shiponce_protocol::{AppId, Hash, Intent, Result, WorkspaceId};
 
 use super::{
-    AppContent,
+    AppContent, CONDEMNED,
     index::{self, Index},
 };
 use crate::{
@@ -40,7 +40,8 @@ impl Store {
     pub async fn collect_content(&self) -> Result<()> {
         let grace = millis(self.0.config.keep_uploads);
         let changed = move |tx: &mut Transaction| {
-            let sql = "SELECT app_id FROM holdings WHERE collected_at - changed_at <= ?1";
+            let sql = "SELECT app_id FROM holdings WHERE collected_at - changed_at <= ?1
+                EXCEPT SELECT id FROM apps WHERE claim_id IS NOT NULL";
             tx.column::<AppId>(sql, &values![grace])
         };
         for app in self.transact(Mode::Read, changed).await? {
@@ -63,19 +64,22 @@ impl Store {
         };
         for id in self.transact(Mode::Read, unused).await? {
             // The second round comes no sooner for there being many replicas.
-            let delete_or_mark = move |tx: &mut Transaction| {
-                let deleted = tx.change(
-                    "DELETE FROM packs WHERE id = ?1 AND now_ms() - unused_since >= ?2",
-                    &values![id, grace / 24],
+            let condemn_or_mark = move |tx: &mut Transaction| {
+                let condemned = tx.change(
+                    "UPDATE packs SET size = ?3 WHERE id = ?1 AND now_ms() - unused_since >= ?2",
+                    &values![id, grace / 24, CONDEMNED],
                 )?;
                 tx.execute(
                     "UPDATE packs SET unused_since = now_ms() WHERE id = ?1 AND unused_since IS NULL",
                     &values![id],
                 )?;
-                Ok::<_, shiponce_protocol::Problem>(deleted == 1)
+                Ok::<_, shiponce_protocol::Problem>(condemned == 1)
             };
-            if self.transact(Mode::Write, delete_or_mark).await? {
+            if self.transact(Mode::Write, condemn_or_mark).await? {
+                // The row goes last: nothing else knows of a file that could not be deleted.
                 self.0.packs.delete(id).await?;
+                let sql = "DELETE FROM packs WHERE id = ?1";
+                self.transact(Mode::WriteLazily, move |tx| tx.execute(sql, &values![id])).await?;
             }
         }
         Ok(())

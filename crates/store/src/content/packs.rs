@@ -7,7 +7,7 @@ use std::{error::Error as _, io, ops::Range, path::PathBuf, sync::Arc, time::Dur
 
 use bytes::Bytes;
 use object_store::{
-    ObjectStore, ObjectStoreExt, RetryConfig,
+    ClientConfigKey, ObjectStore, ObjectStoreExt, RetryConfig,
     aws::{AmazonS3Builder, AmazonS3ConfigKey},
     local::LocalFileSystem,
     path::Path,
@@ -24,8 +24,11 @@ use crate::{
 
 const KEY: &str = "variables.key";
 
+type Client = Arc<dyn ObjectStore>;
+
 pub(crate) struct Packs {
-    objects: Arc<dyn ObjectStore>,
+    reader: Client,
+    writer: Client,
     folder: Path,
     cache: Option<PackCache>,
 }
@@ -38,18 +41,20 @@ impl Packs {
         to_serve: bool,
     ) -> Result<(Self, Bytes)> {
         let place = config.storage.as_deref().map(str::trim);
-        let (objects, prefix, local) = match place.and_then(|url| url.strip_prefix("s3://")) {
-            Some(path) => {
-                let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
-                (open_s3(bucket)?, Path::from(prefix), None)
-            }
-            None => {
-                let folder = place.map_or_else(|| config.data.join("packs"), PathBuf::from);
-                (open_folder(&folder)?, Path::default(), Some(folder))
-            }
-        };
+        let ([reader, writer], prefix, local) =
+            match place.and_then(|url| url.strip_prefix("s3://")) {
+                Some(path) => {
+                    let (bucket, prefix) = path.split_once('/').unwrap_or((path, ""));
+                    (open_s3(bucket)?, Path::from(prefix), None)
+                }
+                None => {
+                    let folder = place.map_or_else(|| config.data.join("packs"), PathBuf::from);
+                    let client = open_folder(&folder)?;
+                    ([client.clone(), client], Path::default(), Some(folder))
+                }
+            };
         let cache = (local.is_none() && to_serve).then(|| PackCache::open(config)).transpose()?;
-        let mut packs = Self { objects, folder: prefix.clone(), cache };
+        let mut packs = Self { reader, writer, folder: prefix.clone(), cache };
         let name = match folder_name(database, None).await? {
             Some(name) => name,
             None => {
@@ -62,7 +67,7 @@ impl Packs {
                 packs.put_key(Vault::new_key()).await?;
                 let chosen = folder_name(database, Some(ours.clone())).await?;
                 if chosen.as_ref() != Some(&ours) {
-                    packs.objects.delete(&packs.path(KEY)).await.map_err(problem)?;
+                    packs.writer.delete(&packs.path(KEY)).await.map_err(problem)?;
                 }
                 chosen.unwrap_or(ours)
             }
@@ -73,7 +78,7 @@ impl Packs {
     }
 
     pub async fn key(&self) -> Result<Bytes> {
-        match self.objects.get(&self.path(KEY)).await {
+        match self.reader.get(&self.path(KEY)).await {
             Err(object_store::Error::NotFound { .. }) => Err(Problem::new(
                 Code::InvalidRequest,
                 format!("The storage lacks {}, so it is not this database's", self.path(KEY)),
@@ -84,11 +89,11 @@ impl Packs {
     }
 
     pub async fn put_key(&self, key: Bytes) -> Result<()> {
-        self.objects.put(&self.path(KEY), key.into()).await.map(drop).map_err(problem)
+        self.writer.put(&self.path(KEY), key.into()).await.map(drop).map_err(problem)
     }
 
     pub async fn put(&self, id: i64, pack: Bytes) -> Result<()> {
-        self.objects.put(&self.pack(id), pack.clone().into()).await.map_err(problem)?;
+        self.writer.put(&self.pack(id), pack.clone().into()).await.map_err(problem)?;
         if let Some(cache) = &self.cache {
             cache.fill(id, async { Ok(pack) }).await?;
         }
@@ -96,7 +101,7 @@ impl Packs {
     }
 
     pub async fn whole(&self, id: i64) -> Result<Bytes> {
-        self.objects.get(&self.pack(id)).await.map_err(problem)?.bytes().await.map_err(problem)
+        self.reader.get(&self.pack(id)).await.map_err(problem)?.bytes().await.map_err(problem)
     }
 
     pub async fn read(&self, id: i64, ranges: &[Range<u64>]) -> Result<Vec<Bytes>> {
@@ -105,11 +110,11 @@ impl Packs {
         {
             return Ok(parts);
         }
-        self.objects.get_ranges(&self.pack(id), ranges).await.map_err(problem)
+        self.reader.get_ranges(&self.pack(id), ranges).await.map_err(problem)
     }
 
     pub async fn delete(&self, id: i64) -> Result<()> {
-        match self.objects.delete(&self.pack(id)).await {
+        match self.writer.delete(&self.pack(id)).await {
             Err(object_store::Error::NotFound { .. }) => Ok(()),
             deleted => deleted.map_err(problem),
         }
@@ -139,23 +144,28 @@ async fn folder_name(database: &Database, offer: Option<String>) -> Result<Optio
     choosing.await
 }
 
-/// Credentials, the region and the endpoint come from the usual `AWS_*` variables.
-fn open_s3(bucket: &str) -> Result<Arc<dyn ObjectStore>> {
+/// One to read and one to write. Credentials, the region and the endpoint come from the usual
+/// `AWS_*` variables.
+fn open_s3(bucket: &str) -> Result<[Client; 2]> {
+    use AmazonS3ConfigKey::{Client as Http, Endpoint, S3Endpoint};
     let builder = AmazonS3Builder::from_env().with_bucket_name(bucket);
-    let endpoint = builder.get_config_value(&AmazonS3ConfigKey::Endpoint).unwrap_or_default();
+    let endpoint = [S3Endpoint, Endpoint].iter().find_map(|key| builder.get_config_value(key));
     // The library's defaults would hold a press for three minutes, and cut a slow upload short.
     let retry = RetryConfig {
         max_retries: 4,
         retry_timeout: Duration::from_secs(20),
         ..Default::default()
     };
-    let timeout = AmazonS3ConfigKey::Client(object_store::ClientConfigKey::Timeout);
-    let builder = builder.with_retry(retry).with_config(timeout, "5m");
-    let built = builder.with_allow_http(endpoint.starts_with("http://")).build();
-    Ok(Arc::new(built.map_err(problem)?))
+    let writer = builder
+        .with_allow_http(endpoint.is_some_and(|url| url.starts_with("http://")))
+        .with_retry(retry)
+        .with_config(Http(ClientConfigKey::Timeout), "5m");
+    // Not for the writer: the library counts the whole of an upload as silence.
+    let reader = writer.clone().with_config(Http(ClientConfigKey::ReadTimeout), "10s");
+    Ok([Arc::new(reader.build().map_err(problem)?), Arc::new(writer.build().map_err(problem)?)])
 }
 
-fn open_folder(folder: &std::path::Path) -> Result<Arc<dyn ObjectStore>> {
+fn open_folder(folder: &std::path::Path) -> Result<Client> {
     if folder.to_string_lossy().contains("://") {
         let hint = "Give a folder, or s3://BUCKET/PREFIX";
         return Err(Problem::new(Code::InvalidRequest, "That kind of storage is not known", hint));
