@@ -54,6 +54,8 @@
     flex: 1;
     flex-direction: column;
     min-width: 0;
+    /* Stretched instead, WebKit would lay it out twice and repaint all of it for any change. */
+    height: 100%;
   }
 
   .drop {
