@@ -101,8 +101,6 @@ set_up_to_test() {
   set_up_to_build "${window_test_packages[@]}" "${server_test_packages[@]}"
   if ! is_debian; then
     need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xsettingsd xdotool xclip import \
-      git curl busybox podman runc initdb
-    need_programs WebKitWebDriver Xvfb dbus-daemon dbus-monitor openbox xdotool xclip import \
       git curl busybox podman runc initdb caddy python3
     [ -d /usr/share/doc/sqlite3 ] ||
       fail "/usr/share/doc/sqlite3 is missing" "Put SQLite's HTML documentation there"
