@@ -68,6 +68,9 @@ impl Files<'_> {
             headers.append(header::VARY, HeaderValue::from_static("Accept-Encoding"));
             encoding = accepted;
         }
+        if choice.is_fallback {
+            headers.append(header::VARY, HeaderValue::from_static("Sec-Fetch-Dest"));
+        }
         if let Some(name) = encoding.name() {
             headers.insert(header::CONTENT_ENCODING, HeaderValue::from_static(name));
         }
@@ -143,6 +146,7 @@ impl Answer {
         response
     }
 
+    /// HTTP defines ranges only for GET, but programs that read parts of files probe with HEAD.
     fn wanted(&self, request: &HeaderMap, etag: &ETag) -> Wanted {
         let Some(range) = request.get(header::RANGE) else { return Wanted::Whole };
         // Part of a new file must never be joined to part of an old one.

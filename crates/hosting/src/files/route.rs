@@ -30,14 +30,23 @@ pub struct Choice {
     pub immutable: bool,
     /// Whether the path gets this answer whatever the query, for as long as the root is live.
     pub settled: bool,
+    /// Whether a request for a script or a picture would not get this answer.
+    pub is_fallback: bool,
 }
 
 impl Route {
     /// A file that answers for a path which is not its own.
-    fn stand_in(asked: &SitePath, found: Found, status: StatusCode) -> Self {
+    fn stand_in(asked: &SitePath, found: Found, status: StatusCode, is_fallback: bool) -> Self {
         // Errors are not remembered by URL, so a scan of random URLs pushes nothing out.
         let settled = status.is_success() && Fingerprint::of(asked) == Fingerprint::None;
-        Self::File(Choice { asked: asked.clone(), found, status, immutable: false, settled })
+        Self::File(Choice {
+            asked: asked.clone(),
+            found,
+            status,
+            immutable: false,
+            settled,
+            is_fallback,
+        })
     }
 
     /// A file at its own path, or the way to the canonical form of that path.
@@ -49,7 +58,7 @@ impl Route {
         }
         let immutable = Fingerprint::of(&found.path) == Fingerprint::Certain;
         let (asked, status) = (asked.clone(), StatusCode::OK);
-        Self::File(Choice { asked, found, status, immutable, settled })
+        Self::File(Choice { asked, found, status, immutable, settled, is_fallback: false })
     }
 }
 
@@ -84,7 +93,9 @@ impl Files<'_> {
             match self.find(self.root, &SitePath::parse(target), Case::Any).await? {
                 // `/* /index.html 200` is the single-page fallback by another name.
                 Some(found) if rule.is_fallback && !is_page && media::is_html(&found.path) => {}
-                Some(found) => return Ok(Route::stand_in(asked, found, rule.status)),
+                Some(found) => {
+                    return Ok(Route::stand_in(asked, found, rule.status, rule.is_fallback));
+                }
                 None if rule.status == StatusCode::NOT_FOUND => return self.not_found(asked).await,
                 None if !rule.status.is_success() => return Ok(Route::Nothing(rule.status)),
                 None if rule.forced => return self.not_found(asked).await,
@@ -101,7 +112,7 @@ impl Files<'_> {
             && is_page
             && let Some(index) = self.find(self.root, &SitePath::default(), Case::Any).await?
         {
-            return Ok(Route::stand_in(asked, index, StatusCode::OK));
+            return Ok(Route::stand_in(asked, index, StatusCode::OK, true));
         }
         self.not_found(asked).await
     }
@@ -126,7 +137,7 @@ impl Files<'_> {
 
     async fn not_found(&self, asked: &SitePath) -> Result<Route> {
         Ok(match self.find(self.root, &SitePath::parse("/404.html"), Case::Same).await? {
-            Some(found) => Route::stand_in(asked, found, StatusCode::NOT_FOUND),
+            Some(found) => Route::stand_in(asked, found, StatusCode::NOT_FOUND, false),
             None => Route::Nothing(StatusCode::NOT_FOUND),
         })
     }

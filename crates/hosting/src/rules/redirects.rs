@@ -102,9 +102,11 @@ impl Redirects {
         })
     }
 
+    /// Any redirect does: it is passed over where it would lead to the same path and query.
     pub fn reads_query_of(&self, asked: &SitePath) -> bool {
         let numbers = self.0.matching(&asked.spelled());
-        numbers.into_iter().any(|number| !self.0.get(number).1.query.is_empty())
+        let mut rules = numbers.into_iter().map(|number| &self.0.get(number).1);
+        rules.any(|rule| !rule.query.is_empty() || rule.status.is_redirection())
     }
 
     pub fn bytes(&self) -> usize {

@@ -87,3 +87,13 @@ async fn failed_read_is_not_remembered() {
     *site.content.objects.lock().unwrap() = objects;
     site.check(&[("/", "200 index.html")]).await;
 }
+
+#[tokio::test]
+async fn fallback_tells_caches_that_it_is_only_for_pages() {
+    let by_setting = TestSite { spa: true, ..site(&["index.html"]) };
+    let by_rule = TestSite::of(&[("index.html", ""), ("_redirects", "/* /index.html 200")]);
+    for site in [by_setting, by_rule] {
+        assert_eq!(site.get("/cart").await.header("vary"), "Sec-Fetch-Dest");
+        assert_eq!(site.get("/").await.header("vary"), "");
+    }
+}

@@ -144,3 +144,9 @@ async fn twenty_thousand_rules_all_apply() {
     let site = with_rules(&[], &rules).await;
     site.check(&[("/old/0", "301 /new/0"), ("/old/19999", "301 /new/19999")]).await;
 }
+
+#[tokio::test]
+async fn rule_that_adds_a_query_still_holds_after_its_target_was_served() {
+    let site = with_rules(&["shop.html"], "/shop /shop?lang=en 302!").await;
+    site.check(&[("/shop?lang=en", "200 shop.html"), ("/shop", "302 /shop?lang=en")]).await;
+}
