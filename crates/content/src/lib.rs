@@ -5,6 +5,7 @@
 
 mod capture;
 mod diff;
+mod dockerfile;
 mod env;
 mod left_out;
 mod object;
@@ -20,6 +21,7 @@ mod tree;
 
 pub use capture::{CacheUpdate, Capture, HashCache, capture, capture_output};
 pub use diff::*;
+pub use dockerfile::Dockerfile;
 pub use env::parse_env;
 pub use left_out::*;
 pub use object::*;

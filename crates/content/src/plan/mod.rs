@@ -128,6 +128,7 @@ fn detect(project: &Project, choices: Choices) -> Result<Recipe> {
         (None, None) => {
             if output.is_none() && !is_released {
                 plain::refuse_server(project, package.as_ref())?;
+                plain::refuse_pageless(project)?;
             }
             Ok(plain::recipe(project, output))
         }

@@ -6,7 +6,7 @@ use shiponce_protocol::{Build, Code, Install, Problem, Result, Tool};
 use super::project::Project;
 use crate::text;
 
-const NODE_IMAGE: &str = "docker.io/library/node:22";
+const USUAL_NODE: &str = "22";
 
 struct Manager {
     program: &'static str,
@@ -17,7 +17,8 @@ struct Manager {
     /// Runs a program that a dependency brought.
     exec: &'static str,
     remedy: &'static str,
-    image: &'static str,
+    /// `None` if it runs on Node.
+    image: Option<&'static str>,
 }
 
 /// npm is last, since a stray `npm install` leaves its lockfile beside the real one.
@@ -28,7 +29,7 @@ const MANAGERS: &[Manager] = &[
         install: ["pnpm install --frozen-lockfile --prod=false", "pnpm install --prod=false"],
         exec: "pnpm exec",
         remedy: "Install it with `npm install --global pnpm`",
-        image: NODE_IMAGE,
+        image: None,
     },
     Manager {
         program: "yarn",
@@ -39,7 +40,7 @@ const MANAGERS: &[Manager] = &[
         ],
         exec: "yarn run",
         remedy: "Install it with `npm install --global yarn`",
-        image: NODE_IMAGE,
+        image: None,
     },
     Manager {
         program: "bun",
@@ -47,7 +48,7 @@ const MANAGERS: &[Manager] = &[
         install: ["bun install --frozen-lockfile", "bun install"],
         exec: "bun run",
         remedy: "Install Bun: https://bun.sh",
-        image: "docker.io/oven/bun:1",
+        image: Some("docker.io/oven/bun:1"),
     },
     Manager {
         program: "npm",
@@ -58,7 +59,7 @@ const MANAGERS: &[Manager] = &[
         ],
         exec: "npm exec --no --",
         remedy: "Install Node.js, which brings npm: https://nodejs.org",
-        image: NODE_IMAGE,
+        image: None,
     },
 ];
 
@@ -126,7 +127,7 @@ impl Package {
     /// Installs the dependencies for `command`, unless it does so itself.
     pub fn build_with(&self, project: &Project, command: &str) -> Result<Build> {
         let manager = self.manager(project);
-        let image = Some(manager.image.into());
+        let image = Some(manager.image.map_or_else(|| node_image(project), String::from));
         let mut build = Build { command: command.into(), image, ..Build::default() };
         let is_workspace = !self.0["workspaces"].is_null()
             || project.text("pnpm-workspace.yaml").is_some_and(|text| text.contains("packages:"));
@@ -189,6 +190,21 @@ impl Manager {
     fn tool(&self) -> Tool {
         Tool { program: self.program.into(), remedy: self.remedy.into() }
     }
+}
+
+fn node_image(project: &Project) -> String {
+    let named = [".nvmrc", ".node-version"].iter().find_map(|file| {
+        let text = project.settings(&[file])?.to_lowercase();
+        let version =
+            text.split_whitespace().next()?.trim_start_matches('v').trim_end_matches(".x");
+        let is_number = version.split('.').all(|part| part.parse::<u16>().is_ok());
+        match version.strip_prefix("lts/") {
+            Some("*") => Some("lts".to_owned()),
+            Some(name) if name.bytes().all(|byte| byte.is_ascii_lowercase()) => Some(name.into()),
+            _ => is_number.then(|| version.into()),
+        }
+    });
+    format!("docker.io/library/node:{}", named.as_deref().unwrap_or(USUAL_NODE))
 }
 
 fn local_path(version: &Value) -> Option<&str> {

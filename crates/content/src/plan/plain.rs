@@ -2,8 +2,11 @@
 
 use shiponce_protocol::{Code, Problem, Recipe, Result};
 
-use super::{node::Package, project::Project};
-use crate::text;
+use super::{CONFIG_FILE, node::Package, project::Project};
+use crate::{
+    secrets::{extension, is_among},
+    text,
+};
 
 pub const PLAIN_HTML: &str = "Plain HTML";
 
@@ -37,7 +40,7 @@ pub fn recipe(project: &Project, chosen: Option<String>) -> Recipe {
 }
 
 fn site_folder(project: &Project) -> Option<String> {
-    if project.names.iter().any(|name| name.ends_with(".html") || name.ends_with(".htm")) {
+    if project.names.iter().any(|name| is_among(extension(name), &["html", "htm"])) {
         return Some(String::new());
     }
     let has_page = |folder: &&&str| project.has(&format!("{folder}/index.html"));
@@ -60,6 +63,20 @@ pub fn refuse_server(project: &Project, package: Option<&Package>) -> Result<()>
         message,
         "Add a Dockerfile to run it. For a site, set a build command or the output folder, in the \
          project's settings or under `[build]` in shiponce.toml (`output = \".\"` serves every file)",
+    ))
+}
+
+/// A home folder, or one of many projects, would be served whole behind a link that answers 404.
+pub fn refuse_pageless(project: &Project) -> Result<()> {
+    let is_empty = project.names.iter().all(|name| name.starts_with('.') || name == CONFIG_FILE);
+    if is_empty || site_folder(project).is_some() || project.has("_redirects") {
+        return Ok(());
+    }
+    Err(Problem::new(
+        Code::InvalidRecipe,
+        format!("{} has no page at its top", project.root.display()),
+        "Choose the site's own folder, or add an index.html. To serve all its files as they are, \
+         set the output folder to \".\", in the project's settings or under `[build]` in shiponce.toml",
     ))
 }
 

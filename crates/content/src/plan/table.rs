@@ -33,6 +33,7 @@ enum Runtime {
 
 const NEXT: &str = "Next.js static export";
 const ASTRO: &str = "Astro";
+const SVELTE_KIT: &str = "SvelteKit";
 const VITE: &str = "Vite";
 const SCRIPT: &str = "Build script";
 const NODE: Kind = Kind {
@@ -74,9 +75,9 @@ const KINDS: &[Kind] = &[
         ..NODE
     },
     Kind {
-        name: "SvelteKit",
+        name: SVELTE_KIT,
         packages: &["@sveltejs/kit"],
-        files: &["svelte.config.*"],
+        files: &["svelte.config.*", "vite.config.*"],
         command: "vite build",
         output: Some(("build", "pages", "")),
         caches: &[".svelte-kit"],
@@ -240,6 +241,10 @@ impl Kind {
                 setting(&settings, "appType") != Setting::Literal("mpa")
                     && (has_router || !has_more)
             }
+            SVELTE_KIT => {
+                let settings = project.settings(self.files).unwrap_or_default();
+                setting(&settings, "fallback") == Setting::Literal("index.html")
+            }
             SCRIPT => has_router,
             _ => false,
         }
@@ -257,7 +262,7 @@ impl Kind {
             ASTRO if setting(&settings, "output") == Setting::Literal("server") => {
                 "Set `output: \"static\"` in astro.config"
             }
-            "SvelteKit" if !package.is_some_and(|p| p.uses(&["@sveltejs/adapter-static"])) => {
+            SVELTE_KIT if !package.is_some_and(|p| p.uses(&["@sveltejs/adapter-static"])) => {
                 "Use `@sveltejs/adapter-static`"
             }
             _ => return Ok(()),

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use shiponce_protocol::Result;
+use shiponce_protocol::{Result, limits::VARIABLE_BYTES};
 
 use super::project::Project;
 use crate::{parse_env, text};
@@ -20,6 +20,8 @@ const PUBLIC_PREFIXES: &[&str] = &[
     "VUE_APP_",
     "GATSBY_",
 ];
+/// How many variables may lead to one another.
+const NESTING: usize = 8;
 
 #[derive(Default)]
 pub struct Variables {
@@ -57,15 +59,37 @@ pub fn is_public_variable(name: &str) -> bool {
     PUBLIC_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
 }
 
-/// Fills in `${NAME}`, as the frameworks do. Any other `$` is left as it is.
+/// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`, as the frameworks do, also in what was
+/// filled in. A name that the files don't define is left as it is.
 fn expand(value: &str, all: &BTreeMap<String, String>) -> String {
-    let mut parts = value.split("${");
-    let mut expanded = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        match part.split_once('}').and_then(|(name, rest)| Some((all.get(name)?, rest))) {
-            Some((known, rest)) => expanded.extend([known, rest]),
-            None => expanded.extend(["${", part]),
+    let mut value = value.to_owned();
+    for _ in 0..NESTING {
+        let mut parts = value.split('$');
+        let mut expanded = parts.next().unwrap_or_default().to_owned();
+        for part in parts {
+            let is_wanted = !expanded.ends_with('\\') && expanded.len() <= VARIABLE_BYTES;
+            match fill(part, all).filter(|_| is_wanted) {
+                Some((known, rest)) => expanded.extend([known, rest]),
+                None => expanded.extend(["$", part]),
+            }
         }
+        value = expanded;
     }
-    expanded
+    value.replace("\\$", "$")
+}
+
+/// The value of the reference that `text`, which follows a `$`, starts with, and the text after it.
+fn fill<'a>(text: &'a str, all: &'a BTreeMap<String, String>) -> Option<(&'a str, &'a str)> {
+    let (reference, rest) = match text.strip_prefix('{') {
+        Some(braced) => braced.split_once('}')?,
+        None => {
+            let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+            text.split_at(end.unwrap_or(text.len()))
+        }
+    };
+    let value = match reference.split_once(":-") {
+        Some((name, default)) => all.get(name).filter(|it| !it.is_empty()).map_or(default, |it| it),
+        None => all.get(reference)?,
+    };
+    Some((value, rest))
 }

@@ -1,4 +1,4 @@
-//! What a Dockerfile's build is given.
+//! `.dockerignore`.
 
 use std::path::Path;
 
@@ -75,25 +75,4 @@ impl Dockerignore {
             parts.next().is_some()
         })
     }
-}
-
-/// The paths that `COPY` and `ADD` ask for by name, such as a `dist` that git ignores.
-pub fn copied_paths(root: &Path, dockerfile: &str) -> Result<Vec<String>> {
-    let content = text::decode(&text::read(&root.join(dockerfile))?.unwrap_or_default());
-    let mut paths = Vec::new();
-    for line in content.replace("\\\n", " ").lines() {
-        let words = line.split(|c: char| c.is_whitespace() || "[],\"".contains(c));
-        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-        if let [verb, sources @ .., _] = &words[..]
-            && crate::secrets::is_among(verb, &["COPY", "ADD"])
-            && !sources.iter().any(|word| word.starts_with("--from"))
-        {
-            let inner = sources.iter().filter_map(|s| text::inner_path(s.trim_start_matches('/')));
-            paths.extend(inner.map(|path| {
-                let parts = path.split('/').take_while(|part| !part.contains(['*', '?', '$']));
-                parts.collect::<Vec<_>>().join("/")
-            }));
-        }
-    }
-    Ok(paths)
 }

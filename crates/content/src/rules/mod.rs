@@ -14,7 +14,7 @@ use shiponce_protocol::{Recipe, Result};
 
 use self::{docker::Dockerignore, patterns::Patterns};
 use crate::{
-    DATA_MARKER, Reason, plan,
+    DATA_MARKER, Dockerfile, Reason, plan,
     secrets::{self, extension, is_among},
     text,
 };
@@ -83,7 +83,8 @@ impl Rules {
         if let Some(container) = &recipe.container {
             rules.docker = Dockerignore::read(root, &container.dockerfile)?;
             if rules.docker.is_none() {
-                rules.needed = docker::copied_paths(root, &container.dockerfile)?;
+                let bytes = text::read(&root.join(&container.dockerfile))?.unwrap_or_default();
+                rules.needed = Dockerfile::parse(&bytes).copied_paths();
             }
             rules.needed.push(container.dockerfile.clone());
         } else if let Some(build) = &recipe.build {

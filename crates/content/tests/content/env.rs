@@ -66,3 +66,19 @@ fn public_variables_are_taken_and_the_others_named() {
     project.write(".env.production", "VITE_API=https://new");
     assert_ne!(project.take().capture.id, before);
 }
+
+#[test]
+fn public_variable_is_filled_in_as_frameworks_do() {
+    for (written, expected) in [
+        ("https://$HOST/a", "https://shop.example/a"),
+        ("${API}/v2", "https://shop.example/api/v2"),
+        ("${ABSENT:-3000} ${HOST:-other}", "3000 shop.example"),
+        ("\\$HOST", "$HOST"),
+        ("pa$$word ${ABSENT} 5$", "pa$$word ${ABSENT} 5$"),
+    ] {
+        let file = format!("HOST=shop.example\nAPI=https://${{HOST}}/api\nVITE_A={written}");
+        let package = ("package.json", r#"{"devDependencies": {"vite": "8"}}"#);
+        let plan = Project::with(&[package, (".env", &file)]).plan().unwrap();
+        assert_eq!(plan.recipe.public_variables["VITE_A"], expected);
+    }
+}

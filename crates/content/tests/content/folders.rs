@@ -150,7 +150,7 @@ fn folder_past_a_limit_is_refused_before_a_byte_is_read() {
         (sparse(5, limits::FILE_BYTES), "more than 16 GiB"),
         (deep, "more than 128 deep"),
     ] {
-        let (recipe, mut spool) = (project.plan().unwrap().recipe, Vec::new());
+        let (recipe, mut spool) = (project.recipe().unwrap(), Vec::new());
         let taken = shiponce_content::capture(&project.root, &recipe, &project.cache, &mut spool);
         let problem = taken.unwrap_err();
         assert_eq!((problem.code, spool.len()), (Code::TooLarge, 0));

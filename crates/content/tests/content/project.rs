@@ -8,7 +8,7 @@ use std::{
 
 use bytes::Bytes;
 use shiponce_content::{Capture, HashCache, Object, Overrides, Plan, Reason, pack};
-use shiponce_protocol::{Hash, Result};
+use shiponce_protocol::{Hash, Recipe, Result};
 use tempfile::TempDir;
 
 pub struct Project {
@@ -55,13 +55,25 @@ impl Project {
         shiponce_content::plan(&self.root, &Overrides::default())
     }
 
+    /// A folder with no page is chosen, as its owner would be told to.
+    pub fn recipe(&self) -> Result<Recipe> {
+        let whole = Overrides { output: Some(".".into()), ..Overrides::default() };
+        match self.plan() {
+            Err(problem) if problem.message.contains("no page") => {
+                shiponce_content::plan(&self.root, &whole)
+            }
+            plan => plan,
+        }
+        .map(|plan| plan.recipe)
+    }
+
     pub fn take(&mut self) -> Taken {
         self.try_take().unwrap()
     }
 
     /// Checks the pack as a server does: every hash, and nothing named before it is held.
     pub fn try_take(&mut self) -> Result<Taken> {
-        let (recipe, mut spool) = (self.plan()?.recipe, Vec::new());
+        let (recipe, mut spool) = (self.recipe()?, Vec::new());
         let capture = shiponce_content::capture(&self.root, &recipe, &self.cache, &mut spool)?;
         Ok(self.receive(capture, spool))
     }

@@ -95,3 +95,36 @@ fn server_without_a_dockerfile_is_refused_and_its_code_not_served() {
         assert!(problem.hint.contains("Dockerfile"), "{problem:?}");
     }
 }
+
+#[test]
+fn folder_with_no_page_is_served_only_when_it_is_chosen() {
+    let project = Project::with(&[("shop/index.html", ""), ("taxes.pdf", "")]);
+    assert!(project.plan().unwrap_err().message.contains("no page"));
+    project.write("shiponce.toml", "[build]\noutput = '.'");
+    assert_eq!(recipe(&project).output.as_deref(), Some(""));
+    for top in ["INDEX.HTM", "_redirects"] {
+        assert_eq!(recipe(&Project::with(&[(top, "")])).name, "Plain HTML");
+    }
+}
+
+#[test]
+fn image_is_of_the_node_version_that_the_project_names() {
+    for (file, content, tag) in [
+        (".nvmrc", "\u{feff}# pinned\r\n V20.11.1 # why\r\n", "20.11.1"),
+        (".nvmrc", "lts/*", "lts"),
+        (".nvmrc", "lts/Iron", "iron"),
+        (".nvmrc", "system", "22"),
+        (".node-version", "24.x\n", "24"),
+    ] {
+        let build = recipe(&node("vite", "vite build", &[(file, content)])).build.unwrap();
+        assert_eq!(build.image.unwrap(), format!("docker.io/library/node:{tag}"));
+    }
+}
+
+#[test]
+fn sveltekits_adapter_may_be_set_in_vites_settings() {
+    let settings = "export default { adapter: adapter({ pages: 'www', fallback: 'index.html' }) }";
+    let package = r#"{"devDependencies": {"@sveltejs/kit": "2", "@sveltejs/adapter-static": "3"}}"#;
+    let recipe = recipe(&Project::with(&[("package.json", package), ("vite.config.ts", settings)]));
+    assert_eq!((recipe.output.as_deref(), recipe.spa), (Some("www"), true));
+}
