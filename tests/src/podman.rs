@@ -15,7 +15,7 @@ use tempfile::TempDir;
 pub const DEBIAN: &str = "localhost/debian:test";
 
 /// Every engine has this base image, with BusyBox and the program of `fixtures/web_app.rs`.
-const WEB_APP: &str = "localhost/web-app:test";
+pub const WEB_APP: &str = "localhost/web-app:test";
 pub const DOCKERFILE: &str = "FROM localhost/web-app:test\nCOPY version /\n";
 
 pub struct Podman {
@@ -27,10 +27,14 @@ impl Podman {
     pub fn start() -> Self {
         let folder = tempfile::Builder::new().prefix("podman").tempdir().unwrap();
         let root = folder.path().display();
+        // All engines share the machine's addresses, so they must know of each other's networks.
+        let networks = std::env::temp_dir().join("shiponce-test-networks");
+        fs::create_dir_all(&networks).unwrap();
         let containers = format!(
             "[containers]\ndefault_ulimits = ['nofile=4096:4096', 'nproc=4096:4096']\n\
              [engine]\nruntime = 'runc'\ncgroup_manager = 'cgroupfs'\nevents_logger = 'file'\n\
-             lock_type = 'file'\ntmp_dir = '{root}/tmp'\n"
+             lock_type = 'file'\ntmp_dir = '{root}/tmp'\n\
+             [network]\nnetwork_config_dir = {networks:?}\n"
         );
         let storage = format!(
             "[storage]\ndriver = 'overlay'\ngraphroot = '{root}/store'\nrunroot = '{root}/run'\n"
@@ -79,6 +83,27 @@ impl Podman {
         String::from_utf8(listed.unwrap().stdout).unwrap().lines().map(String::from).collect()
     }
 
+    /// Read from the store's index, since a listing fails if an image is being removed.
+    pub fn stored_images(&self) -> usize {
+        let index = fs::read(self.folder.path().join("store/overlay-images/images.json")).unwrap();
+        serde_json::from_slice::<Vec<serde_json::Value>>(&index).unwrap().len()
+    }
+
+    /// The networks of the servers that have made a container here.
+    pub fn networks(&self) -> Vec<String> {
+        let list = |arguments: [&str; 3]| {
+            let output = command(self.folder.path()).args(arguments).output().unwrap();
+            String::from_utf8_lossy(&output.stdout).into_owned()
+        };
+        let history = list(["events", "--stream=false", "--format={{.Name}}"]);
+        let is_ours = |name: &&str| {
+            let server = name.strip_prefix("shiponce-").and_then(|rest| rest.split('-').next());
+            server.is_some_and(|server| history.contains(server))
+        };
+        let all = list(["network", "ls", "--format={{.Name}}"]);
+        all.lines().filter(is_ours).map(String::from).collect()
+    }
+
     pub fn import_debian(&self) {
         // The packages are unpacked and not set up, which is enough for a shell and its tools.
         // Inside a container, debootstrap makes `proc` a link, on which nothing can be mounted.
@@ -94,6 +119,7 @@ impl Drop for Podman {
         let _ = self.service.wait();
         let _ = command(self.folder.path()).args(["unpause", "--all"]).output();
         let _ = command(self.folder.path()).args(["rm", "--all", "--force", "--time=0"]).output();
+        let _ = command(self.folder.path()).args(["network", "rm"]).args(self.networks()).output();
         // The storage keeps its own folder, and those of abandoned builds, mounted.
         let mounts = fs::read_to_string("/proc/self/mounts").unwrap_or_default();
         let places = mounts.lines().rev().filter_map(|line| line.split(' ').nth(1));

@@ -20,9 +20,10 @@ use shiponce_store::{Served, Store};
 
 use crate::{
     engine::{
-        Carrier, Engine, archive, failed, found,
+        Engine, archive, failed, found,
         names::{self, Owner},
     },
+    scratch::children,
     step::Pause,
 };
 
@@ -65,10 +66,8 @@ pub async fn export_containers(
     }
     for (app, volumes) in by_app {
         let image = last_image(store, &engine, app).await?;
-        let carrier = Carrier::create(&engine, &manifest.owner, image, &volumes).await?;
-        let reading = Reading { engine: &engine, owner: &manifest.owner, watchdog, app };
-        let outcome = reading.save(&carrier, &volumes, folder).await;
-        outcome.and(carrier.remove(&engine).await)?;
+        let reading = Reading { engine: &engine, owner: &manifest.owner, watchdog, app, image };
+        reading.save(&volumes, folder).await?;
     }
 
     for app in BTreeSet::from_iter(store.kept_images().await?.into_iter().map(|(app, ..)| app)) {
@@ -78,17 +77,16 @@ pub async fn export_containers(
             {
                 let file = folder.join(format!("image-{}.tar", manifest.images.len()));
                 archive::save(engine.api.export_image(&image, None::<ExportImageOptions>), &file)
-                    .await?
-                    .sync_all()
-                    .await
-                    .map_err(unwritten)?;
+                    .await?;
                 manifest.images.push(image);
             }
         }
     }
-    let file = fs::File::create(folder.join(MANIFEST)).map_err(unwritten)?;
-    serde_json::to_writer_pretty(&file, &manifest).map_err(|error| unwritten(error.into()))?;
-    file.sync_all().map_err(unwritten)
+    let text = serde_json::to_vec_pretty(&manifest).map_err(Problem::internal)?;
+    fs::write(folder.join(MANIFEST), text).map_err(unwritten)?;
+    // Only now, since an app is paused while its volumes are written.
+    let sync = |file| fs::File::options().write(true).open(file)?.sync_all();
+    children(folder).into_iter().filter(|path| path.is_file()).try_for_each(sync).map_err(unwritten)
 }
 
 /// Reads the volumes of one app.
@@ -97,14 +95,15 @@ struct Reading<'a> {
     owner: &'a Owner,
     watchdog: &'a (PathBuf, Vec<OsString>),
     app: AppId,
+    image: Option<String>,
 }
 
 impl Reading<'_> {
     /// A version that starts meanwhile is not paused, so the volumes are then read again.
-    async fn save(&self, carrier: &Carrier, volumes: &[&String], folder: &Path) -> Result<()> {
+    async fn save(&self, volumes: &[&String], folder: &Path) -> Result<()> {
         for _ in 0..ATTEMPTS {
             let writers = self.writers().await?;
-            let saved = self.save_paused(&writers, carrier, volumes, folder).await;
+            let saved = self.save_paused(&writers, volumes, folder).await;
             if writers == self.writers().await? {
                 return saved;
             }
@@ -131,33 +130,25 @@ impl Reading<'_> {
     async fn save_paused(
         &self,
         writers: &BTreeMap<String, String>,
-        carrier: &Carrier,
         volumes: &[&String],
         folder: &Path,
     ) -> Result<()> {
-        let (mut pauses, mut files) = (Vec::new(), Vec::new());
+        let mut pauses = Vec::new();
         for container in writers.keys() {
             pauses.push(Pause::begin(self.watchdog, self.engine, container.clone()).await?);
         }
         for name in volumes {
-            // With the dot, Docker and Podman agree: names start below the volume's folder.
-            let (inner, file) = (format!("/{name}/."), folder.join(format!("{name}.tar")));
-            files.push(self.engine.download(&carrier.name, &inner, &file).await?);
+            let file = folder.join(format!("{name}.tar"));
+            self.engine.read_volume(self.owner, name, self.image.as_deref(), &file).await?;
         }
         for pause in pauses {
             pause.end().await?;
-        }
-        for file in files {
-            file.sync_all()
-                .await
-                .map_err(|error| Problem::io("write a volume's backup", &error))?;
         }
         Ok(())
     }
 }
 
-/// Podman hands out every file as belonging to the container's user, so volumes are read through
-/// the app's own image. Restored as root's, they would be closed to an app that is not root.
+/// The image that knows best whose the files in the volumes are.
 async fn last_image(store: &Store, engine: &Engine, app: AppId) -> Result<Option<String>> {
     let mut deployments = match store.history(app).await {
         // A restored database may be older than the engine's volumes.
@@ -213,13 +204,8 @@ pub async fn import_containers(folder: &Path) -> Result<Vec<String>> {
             ..Default::default()
         };
         engine.api.create_volume(volume).await.map_err(failed("create a volume"))?;
-        let filling = async {
-            let carrier = Carrier::create(&engine, &manifest.owner, None, &[&name]).await?;
-            let file = folder.join(format!("{name}.tar"));
-            let filled = engine.upload(&carrier.name, &format!("/{name}"), &file).await;
-            filled.and(carrier.remove(&engine).await)
-        };
-        if let Err(problem) = filling.await {
+        let file = folder.join(format!("{name}.tar"));
+        if let Err(problem) = engine.fill_volume(&manifest.owner, &name, &file).await {
             // The next try would take half a volume for a newer one.
             let _ = engine.api.remove_volume(&name, None::<RemoveVolumeOptions>).await;
             return Err(problem);

@@ -1,7 +1,10 @@
 //! One claim being worked on, as a builder sees it.
 
 use std::{
-    sync::{Arc, atomic::AtomicBool},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
     time::Duration,
 };
 
@@ -73,6 +76,12 @@ impl Work {
             self.deadline.send_modify(|known| *known = deadline.max(*known));
         }
         Ok(())
+    }
+
+    /// The network of the deployment's builds, which goes when its containers do.
+    pub(crate) async fn network(&self) -> Result<Option<String>> {
+        self.made_containers.store(true, Ordering::Relaxed);
+        self.shared.runtime.network(self.job().app, self.job().deployment).await
     }
 
     /// Runs file work off the runtime. The claim is not freed while it runs.

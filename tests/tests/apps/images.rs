@@ -62,3 +62,18 @@ async fn clean_up_takes_only_our_own_unneeded_images_and_containers() {
     assert!(rig.podman.run(["ps", "--format={{.Names}}"]).contains("by-hand"));
     assert_eq!(rig.page("").await, "v1");
 }
+
+#[tokio::test]
+async fn clean_up_takes_the_earlier_stages_of_an_image_with_it() {
+    let mut rig = Rig::with_app("").await;
+    let images = |rig: &Rig| rig.podman.run(["images", "--all", "--quiet"]);
+    let before = images(&rig);
+    rig.site
+        .write("Dockerfile", format!("{DOCKERFILE}RUN mkdir /a\n{DOCKERFILE}COPY --from=0 /a /a"));
+    rig.start("crash").finish().await.ended("failed", 1);
+    assert_ne!(images(&rig), before);
+    rig.server.arguments.extend(["--collect-every".into(), "1s".into()]);
+    rig.server.start().await;
+    until("clean-up", async || (rig.podman.stored_images() == 1).then_some(())).await;
+    assert_eq!(images(&rig), before);
+}

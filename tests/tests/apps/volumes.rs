@@ -72,13 +72,15 @@ async fn publish_waits_for_an_app_that_a_backup_has_paused() {
     running.finish().await.ended("published", 0);
 }
 
-#[tokio::test]
-async fn backup_brings_an_app_and_its_volume_to_an_empty_engine() {
+/// Backs up an app, and restores it to an empty engine. Returns a file's owner there.
+async fn owner_after_a_restore(steps: &str) -> String {
     let rig = Rig::with_app(VOLUME).await;
-    rig.site
-        .write("Dockerfile", format!("{DOCKERFILE}RUN mkdir /data && chown 1000 /data\nUSER 1000"));
+    // MySQL, for one, has a folder of this name, which Podman leaves out of an ordinary copy.
+    let data = "RUN mkdir -p /data/sys && ls > /data/sys/table && chown -R 1000 /data";
+    rig.site.write("Dockerfile", format!("{DOCKERFILE}{data}\n{steps}"));
     rig.publish("v1").await;
     rig.page("count").await;
+    let name = &rig.podman.containers()[0];
     let folder = tempfile::tempdir().unwrap();
     let backup = folder.path().join("backup");
     let operate = async |verb: &str, rig: &Rig| {
@@ -94,4 +96,15 @@ async fn backup_brings_an_app_and_its_volume_to_an_empty_engine() {
     operate("restore", &restored).await;
     restored.server.start().await;
     assert_eq!([restored.page("").await, restored.page("count").await], ["v1", "2"]);
+    restored.podman.run(["exec", name, "busybox", "stat", "-c%u", "/data/sys/table"])
+}
+
+#[tokio::test]
+async fn backup_brings_an_app_and_its_whole_volume_to_an_empty_engine() {
+    assert_eq!(owner_after_a_restore("USER 1000").await, "1000\n");
+}
+
+#[tokio::test]
+async fn backup_keeps_the_owners_of_an_app_that_starts_as_root() {
+    assert_eq!(owner_after_a_restore("RUN busybox ln -s busybox /bin/tar").await, "1000\n");
 }

@@ -142,7 +142,7 @@ impl<'a> Bench<'a> {
         Err(missing.unwrap_or_else(|| failure::explain(stage, &exit, self.tools(), image)))
     }
 
-    fn tools(&self) -> &[Tool] {
+    pub fn tools(&self) -> &[Tool] {
         self.recipe.build.as_ref().map_or(&[], |build| &build.tools)
     }
 
@@ -199,7 +199,8 @@ impl<'a> Bench<'a> {
         let inherited =
             environment.extract_if(.., |name, _| name.eq_ignore_ascii_case("PATH")).last();
         let inherited = inherited.map_or("/usr/local/bin:/usr/bin:/bin".into(), |(_, path)| path);
-        let own = platform::PROJECT_PROGRAMS.map(|programs| self.folder.join(programs));
+        let own = platform::PROJECT_PROGRAMS
+            .map(|programs| dunce::simplified(&self.folder).join(programs));
         let path = env::join_paths(own.into_iter().chain(env::split_paths(&inherited)));
         environment.insert("PATH".into(), path.map_err(Problem::internal)?);
         Ok(environment)

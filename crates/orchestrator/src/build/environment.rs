@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, ffi::OsString, sync::LazyLock};
 
-use crate::log::mask::{names_a_credential, password_in_url};
+use crate::log::forms::{names_a_credential, password_in_url};
 
 /// What any program needs, and what leads it through a proxy and to a private authority.
 const NAMES: &[&str] = &[

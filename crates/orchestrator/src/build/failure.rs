@@ -110,9 +110,9 @@ pub fn explain(stage: Stage, exit: &Exit, tools: &[Tool], image: Option<&str>) -
     }
     if stage == Stage::Image {
         let cause = exit.last_lines.iter().map(|line| line.trim()).rfind(|line| !line.is_empty());
-        let hint = match said("requires buildkit") {
+        let hint = match said("requires buildkit") || said("failed to parse platform") {
             true => {
-                "Docker builds this with its classic builder. Take BuildKit's options out of the Dockerfile, or use Podman"
+                "Docker builds this with its classic builder. Take BuildKit's options and $BUILDPLATFORM out of the Dockerfile, or use Podman"
             }
             false => MEND,
         };

@@ -6,7 +6,7 @@ use std::{
 };
 
 use bollard::models::ImageConfig;
-use shiponce_content::{Snapshot, is_public_variable};
+use shiponce_content::{Dockerfile, Snapshot, is_public_variable};
 use shiponce_protocol::{Code, Container, Problem, Result};
 use shiponce_store::Served;
 
@@ -16,7 +16,7 @@ use super::{
 };
 use crate::{
     Builds, Work,
-    engine::archive,
+    engine::{Engine, archive},
     step,
     watchdog::{EngineTask, ImageBuild, Task},
 };
@@ -36,6 +36,8 @@ pub async fn build(work: &Work, snapshot: &Snapshot, container: &Container) -> R
             "Check `dockerfile` under [container] in shiponce.toml",
         )
     })?;
+    let dockerfile = Dockerfile::parse(&dockerfile);
+    refuse_unsupported(&dockerfile, &container.dockerfile, engine, config.builds)?;
     work.step(Stage::Image.name());
     let variables = bench.variables();
     supply_public_variables(&bench, &variables)?;
@@ -43,9 +45,10 @@ pub async fn build(work: &Work, snapshot: &Snapshot, container: &Container) -> R
     let packing = move || archive::pack(&folder, Path::new("."), &context.0).map(|()| context);
     let context = work.blocking(packing).await?;
 
-    let declared = declared_arguments(&String::from_utf8_lossy(&dockerfile));
+    // Only these reach the build, and so the image's history.
+    let declared = dockerfile.arguments();
     let mut arguments: HashMap<_, _> =
-        variables.clone().into_iter().filter(|(name, _)| declared.contains(name)).collect();
+        variables.clone().into_iter().filter(|(name, _)| declared.contains(&&**name)).collect();
     // Every `RUN` is given this argument without declaring it, and no cache depends on it.
     let marker = format!("{}.invalid", job.deployment);
     let unproxied = variables.get("NO_PROXY").map(|hosts| format!("{hosts},"));
@@ -58,6 +61,7 @@ pub async fn build(work: &Work, snapshot: &Snapshot, container: &Container) -> R
         image: image.clone(),
         arguments,
         marker,
+        network: work.network().await?,
         limits: (config.builds == Builds::Container)
             .then_some((config.build_memory, config.build_cpus)),
     });
@@ -87,13 +91,24 @@ fn env_line(name: &str, value: &str) -> String {
     format!("{name}={quote}{}{quote}\n", value.replace('$', "\\$"))
 }
 
-/// The words of every `ARG`. Only those variables reach the build, and so the image's history.
-fn declared_arguments(dockerfile: &str) -> Vec<String> {
-    let text = dockerfile.replace('\r', "").replace("\\\n", " ");
-    let lines = text.lines().map(|line| line.trim_start_matches('\u{feff}').split_whitespace());
-    let declarations =
-        lines.filter_map(|mut words| words.next()?.eq_ignore_ascii_case("ARG").then_some(words));
-    declarations.flatten().filter_map(|word| Some(word.split('=').next()?.to_owned())).collect()
+fn refuse_unsupported(
+    dockerfile: &Dockerfile,
+    name: &str,
+    engine: &Engine,
+    builds: Builds,
+) -> Result<()> {
+    let (line, fault, hint) = if let Some(line) =
+        dockerfile.here_document().filter(|_| !engine.is_podman)
+    {
+        // It reports no error: it runs the command with no input, and goes on.
+        let hint = "Put the text in a file of its own, and COPY that";
+        (line, "Docker's classic builder would drop this here-document", hint)
+    } else if let Some(line) = dockerfile.host_network().filter(|_| builds == Builds::Container) {
+        (line, "this server keeps builds out of its own network", "Remove `--network=host`")
+    } else {
+        return Ok(());
+    };
+    Err(Problem::new(Code::InvalidRecipe, format!("{name}, line {line}: {fault}"), hint))
 }
 
 fn describe(
@@ -141,13 +156,6 @@ mod tests {
 
     fn texts(texts: &[&str]) -> Option<Vec<String>> {
         Some(texts.iter().map(|text| text.to_string()).collect())
-    }
-
-    #[test]
-    fn only_declared_arguments_are_passed() {
-        let dockerfile =
-            "\u{feff}ARG BASE=node\r\nFROM $BASE\r\n  arg ONE \\\r\n TWO=2\r\nRUN echo ARG $THREE";
-        assert_eq!(declared_arguments(dockerfile), ["BASE", "ONE", "TWO"]);
     }
 
     #[test]

@@ -8,7 +8,7 @@ use shiponce_protocol::{Code, DeploymentId, Problem, Recipe, Result};
 use super::{bench::Bench, environment::DOWNLOAD_CACHES};
 use crate::{
     Work,
-    engine::{Engine, archive, names},
+    engine::{self, Engine, Sharing, archive, names},
     platform,
     runtime::Temporary,
     step::{self, Exit},
@@ -18,13 +18,16 @@ use crate::{
 /// For a recipe that names none. It also has git, make, a C compiler and Python.
 const DEFAULT_IMAGE: &str = "docker.io/library/node:22";
 
+const ROOT: &str = "0:0";
+
 /// Runs `$0` with one output, to keep its order. The outer shell stays, to collect orphans.
-const SHELL: &str = r#"exec 2>&1; export PATH="/work/node_modules/.bin:/work/.venv/bin:$PATH"; /bin/sh -c "$0"; exit $?"#;
+const SHELL: &str = r#"exec 2>&1; export PATH="/work/node_modules/.bin:/work/.venv/bin:/tmp/bin:$PATH"; /bin/sh -c "$0"; exit $?"#;
 
 pub struct Isolation {
     pub image: String,
     pub image_id: String,
-    user: String,
+    sharing: Sharing,
+    network: Option<String>,
 }
 
 impl Isolation {
@@ -40,7 +43,9 @@ impl Isolation {
             found = engine.image(&image).await?;
         }
         let found = found.unwrap_or_default();
-        let is_an_app = found.repo_tags.iter().flatten().any(|tag| tag.starts_with(names::IMAGES));
+        // An app that adds nothing to its base has the same image, under both names.
+        let is_an_app = (found.repo_tags.iter().chain(&found.repo_digests).flatten())
+            .all(|name| name.starts_with(names::IMAGES));
         let image_id = found.id.filter(|_| !is_an_app).ok_or_else(|| {
             Problem::new(
                 Code::InvalidRecipe,
@@ -48,57 +53,83 @@ impl Isolation {
                 "Set `image` under [build] in shiponce.toml to one from a registry, such as \"node:22\"",
             )
         })?;
-        // What a step writes must belong to the server, which reads and removes it.
-        let root_is_us = !engine.shares_our_files() || engine.is_rootless().await?;
-        let user = if root_is_us { "0:0".into() } else { platform::user_and_group() };
         work.note(format!("Building in {image}"));
-        Ok(Self { image, image_id, user })
+        Ok(Self {
+            image,
+            image_id,
+            sharing: engine.sharing().await?,
+            network: work.network().await?,
+        })
     }
 
     pub async fn run(&self, bench: &Bench<'_>, command: &str) -> Result<Exit> {
         let work = bench.work;
         let (engine, owner) = work.shared.runtime.engine().await?;
-        let mut body = self.describe(bench, command, engine);
+        let mut body = self.describe(bench, command, engine)?;
         let deployment = (names::DEPLOYMENT, work.job().deployment.to_string());
         body.labels = Some(owner.labels(work.job().app, deployment));
         let container = Temporary::new(work, engine, owner.container(DeploymentId::random()));
         engine.create(&container.name, body).await?;
-        if !engine.shares_our_files() {
+        if self.sharing == Sharing::Copied {
             send(bench, engine, &container.name).await?;
         }
         let task = EngineTask::Run { container: container.name.clone() };
         let exit = step::run(work, Task::Engine { host: engine.host.clone(), task }).await?;
-        if !engine.shares_our_files() && exit.status == 0 {
+        if self.sharing == Sharing::Copied && exit.status == 0 {
             fetch(bench, engine, &container.name).await?;
         }
         Ok(exit)
     }
 
-    fn describe(&self, bench: &Bench<'_>, command: &str, engine: &Engine) -> ContainerCreateBody {
+    fn describe(
+        &self,
+        bench: &Bench<'_>,
+        command: &str,
+        engine: &Engine,
+    ) -> Result<ContainerCreateBody> {
         let config = &bench.work.shared.config;
         let caches = DOWNLOAD_CACHES
             .iter()
             .map(|(name, folder)| (name.to_string(), format!("/cache/{folder}")));
         let mut environment: BTreeMap<String, String> = caches.collect();
         environment.extend(
-            [("HOME", "/tmp"), ("PYTHONUNBUFFERED", "1")].map(|(a, b)| (a.into(), b.into())),
+            [("HOME", "/tmp"), ("PYTHONUNBUFFERED", "1"), ("COREPACK_ENABLE_AUTO_PIN", "0")]
+                .map(|(a, b)| (a.into(), b.into())),
         );
         environment.extend(bench.variables());
+        let mut mounts =
+            vec![(bench.folder.clone(), "/work"), (bench.cache.join("downloads"), "/cache")];
+        let user =
+            if self.sharing == Sharing::AsUs { platform::user_and_group() } else { ROOT.into() };
+        // `ssh` and Node fail for a user with no name. Podman gives it one, and Docker does not.
+        if user != ROOT && !engine.is_podman {
+            let file = bench.cache.join("passwd");
+            fs::write(
+                &file,
+                format!("root:x:0:0::/root:/bin/sh\nbuilder:x:{user}::/tmp:/bin/sh\n"),
+            )
+            .map_err(|error| Problem::io("write to the app's cache", &error))?;
+            mounts.push((file, "/etc/passwd"));
+        }
         // `Z` lets the container in where SELinux is on.
-        let binds = [(&bench.folder, "/work"), (&bench.cache.join("downloads"), "/cache")]
-            .map(|(outer, inner)| format!("{}:{inner}:Z", outer.display()));
-        ContainerCreateBody {
+        let binds = mounts
+            .iter()
+            .map(|(outer, inner)| format!("{}:{inner}:Z", dunce::simplified(outer).display()));
+        let (cpu_period, cpu_quota) = engine::cpu_limit(config.build_cpus);
+        Ok(ContainerCreateBody {
             image: Some(self.image_id.clone()),
             entrypoint: Some(["/bin/sh", "-c", SHELL].map(String::from).into()),
-            cmd: Some(vec![command.into()]),
+            cmd: Some(vec![enable_manager(bench) + command]),
             working_dir: Some("/work".into()),
-            user: Some(self.user.clone()),
+            user: Some(user),
             env: Some(environment.iter().map(|(name, value)| format!("{name}={value}")).collect()),
             host_config: Some(HostConfig {
-                binds: engine.shares_our_files().then(|| binds.into()),
+                binds: (self.sharing != Sharing::Copied).then(|| binds.collect()),
+                network_mode: self.network.clone(),
                 memory: Some(config.build_memory as i64),
                 memory_swap: Some(config.build_memory as i64),
-                nano_cpus: Some((config.build_cpus * 1e9) as i64),
+                cpu_period: Some(cpu_period),
+                cpu_quota: Some(cpu_quota),
                 pids_limit: Some(config.build_processes.into()),
                 // Root keeps only what `tar` and package managers expect of it.
                 cap_drop: Some(vec!["ALL".into()]),
@@ -113,11 +144,18 @@ impl Isolation {
                 ..Default::default()
             }),
             ..Default::default()
-        }
+        })
     }
 }
 
-/// An engine on another machine can't mount the scratch copy, so it travels there and back.
+/// Node's images have neither pnpm nor a recent Yarn, but a Corepack that fetches them.
+fn enable_manager(bench: &Bench<'_>) -> String {
+    let managers = bench.tools().iter().filter(|tool| matches!(&*tool.program, "pnpm" | "yarn"));
+    let enable = "mkdir -p /tmp/bin; corepack enable --install-directory /tmp/bin";
+    managers.map(|tool| format!("{enable} {} 2>/dev/null\n", tool.program)).collect()
+}
+
+/// A scratch copy that can't be mounted travels there and back.
 async fn send(bench: &Bench<'_>, engine: &Engine, container: &str) -> Result<()> {
     let (folder, file) = (bench.folder.clone(), bench.work.shared.scratch.loose());
     let packing = move || archive::pack(&folder, Path::new("work"), &file.0).map(|()| file);

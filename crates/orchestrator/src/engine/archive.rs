@@ -11,10 +11,10 @@ use bollard::{
     query_parameters::{DownloadFromContainerOptions, UploadToContainerOptions},
 };
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
+use futures_util::{Stream, StreamExt, TryStreamExt};
 use shiponce_protocol::{Problem, Result};
 use tokio::io::AsyncWriteExt;
-use tokio_util::io::ReaderStream;
+use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 
 use super::{Engine, failed};
 use crate::scratch::children;
@@ -65,10 +65,7 @@ pub async fn read(file: &Path) -> Result<ReaderStream<tokio::fs::File>> {
     }
 }
 
-pub async fn save(
-    archive: impl Stream<Item = Result<Bytes, Error>>,
-    to: &Path,
-) -> Result<tokio::fs::File> {
+pub async fn save(archive: impl Stream<Item = Result<Bytes, Error>>, to: &Path) -> Result<()> {
     let unwritten = |error| Problem::io(format_args!("write {}", to.display()), &error);
     let file = tokio::fs::File::create(to).await.map_err(unwritten)?;
     let mut file = tokio::io::BufWriter::with_capacity(1 << 20, file);
@@ -76,33 +73,49 @@ pub async fn save(
     while let Some(bytes) = archive.next().await {
         file.write_all(&bytes.map_err(failed("hand over files"))?).await.map_err(unwritten)?;
     }
-    file.flush().await.map_err(unwritten)?;
-    Ok(file.into_inner())
+    file.flush().await.map_err(unwritten)
 }
 
 impl Engine {
     /// Unpacks a tar file in a container's folder, with the owners that it names.
     pub async fn upload(&self, container: &str, folder: &str, file: &Path) -> Result<()> {
-        let options = UploadToContainerOptions {
-            path: folder.into(),
-            copy_uidgid: Some("false".into()),
-            ..Default::default()
-        };
         let body = bollard::body_try_stream(read(file).await?);
-        self.api
-            .upload_to_container(container, Some(options), body)
-            .await
-            .map_err(failed("take files"))
+        let sent = self.api.upload_to_container(container, into(folder), body).await;
+        sent.map_err(failed("take files"))
+    }
+
+    pub async fn upload_bytes(&self, container: &str, folder: &str, archive: Bytes) -> Result<()> {
+        let sent =
+            self.api.upload_to_container(container, into(folder), bollard::body_full(archive));
+        sent.await.map_err(failed("take files"))
     }
 
     /// Saves a container's folder as a tar file, in which it has the last part of its name.
-    pub async fn download(
-        &self,
-        container: &str,
-        folder: &str,
-        to: &Path,
-    ) -> Result<tokio::fs::File> {
+    pub async fn download(&self, container: &str, folder: &str, to: &Path) -> Result<()> {
         let options = DownloadFromContainerOptions { path: folder.into() };
         save(self.api.download_from_container(container, Some(options)), to).await
     }
+
+    /// Saves one file of a container as it is.
+    pub async fn download_file(&self, container: &str, path: &str, to: &Path) -> Result<()> {
+        let options = DownloadFromContainerOptions { path: path.into() };
+        let archive = self.api.download_from_container(container, Some(options));
+        let archive = StreamReader::new(archive.map_err(io::Error::other).boxed());
+        let (mut archive, to) = (tar::Archive::new(SyncIoBridge::new(archive)), to.to_owned());
+        let unwrap = move || {
+            let mut file = archive.entries()?.next().ok_or(io::ErrorKind::UnexpectedEof)??;
+            let mut saved = BufWriter::with_capacity(1 << 20, fs::File::create(to)?);
+            if io::copy(&mut file, &mut saved)? < file.size() {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            saved.flush()
+        };
+        let saved = tokio::task::spawn_blocking(unwrap).await.map_err(Problem::internal)?;
+        saved.map_err(|error| Problem::io("save a container's file", &error))
+    }
+}
+
+fn into(folder: &str) -> Option<UploadToContainerOptions> {
+    let copy_uidgid = Some("false".into());
+    Some(UploadToContainerOptions { path: folder.into(), copy_uidgid, ..Default::default() })
 }

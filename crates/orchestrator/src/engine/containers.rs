@@ -3,6 +3,7 @@
 use std::{collections::HashMap, io, net::SocketAddr, time::Duration};
 
 use bollard::{
+    errors::Error,
     models::{ContainerCreateBody, ContainerSummary},
     query_parameters::{
         AttachContainerOptions, CreateContainerOptions, ListContainersOptions,
@@ -11,13 +12,18 @@ use bollard::{
 };
 use futures_util::{StreamExt, TryStreamExt};
 use shiponce_protocol::{AppId, DeploymentId, Result};
-use tokio::{io::AsyncRead, time::sleep};
+use tokio::{
+    io::AsyncRead,
+    time::{Instant, sleep},
+};
 use tokio_util::io::StreamReader;
 
 use super::{
-    Engine, failed, found,
+    Engine, again, failed, found,
     names::{self, Owner},
 };
+
+const PORT_PATIENCE: Duration = Duration::from_secs(10);
 
 /// A container with our mark.
 pub struct Owned {
@@ -45,15 +51,18 @@ pub struct State {
 impl Engine {
     pub async fn create(&self, name: &str, body: ContainerCreateBody) -> Result<()> {
         let options = CreateContainerOptions { name: Some(name.into()), ..Default::default() };
-        match self.api.create_container(Some(options), body).await {
-            Err(error) if !self.state(name).await?.exists => {
-                Err(failed("create a container")(error))
-            }
-            _ => Ok(()),
-        }
+        let Err(error) = self.api.create_container(Some(options), body).await else {
+            return Ok(());
+        };
+        // Docker takes a name some time before it shows the container that has it.
+        let is_taken = matches!(error, Error::DockerResponseServerError { status_code: 409, .. });
+        let exists =
+            || async { self.state(name).await.ok().filter(|state| state.exists).ok_or(()) };
+        let found = if is_taken { again(exists).await } else { exists().await };
+        found.map(drop).map_err(|()| failed("create a container")(error))
     }
 
-    pub async fn start(&self, name: &str) -> Result<(), bollard::errors::Error> {
+    pub async fn start(&self, name: &str) -> Result<(), Error> {
         match self.api.start_container(name, None).await {
             Err(error) if !self.state(name).await.is_ok_and(|state| state.running) => Err(error),
             _ => Ok(()),
@@ -101,19 +110,31 @@ impl Engine {
         })
     }
 
-    pub fn address_of(&self, state: &State, port: u16) -> Option<SocketAddr> {
-        let outer = state.ports.get(&format!("{port}/tcp")).filter(|_| state.running)?;
-        Some(SocketAddr::new(self.address, *outer))
+    /// Where a port is published, if the container runs. Docker Desktop tells a moment after the start.
+    pub async fn listening(&self, name: &str, port: u16) -> Result<(Option<SocketAddr>, State)> {
+        let give_up_at = Instant::now() + PORT_PATIENCE;
+        loop {
+            let state = self.state(name).await?;
+            let outer = state.ports.get(&format!("{port}/tcp")).filter(|_| state.running);
+            if outer.is_some() || !state.running || Instant::now() >= give_up_at {
+                return Ok((outer.map(|&outer| SocketAddr::new(self.address, outer)), state));
+            }
+            sleep(Duration::from_millis(50)).await;
+        }
     }
 
-    /// Resolves once the container does not run. An engine that restarts is waited for.
-    pub async fn stopped(&self, name: &str) -> State {
+    /// Resolves once the run that was `seen` is over, even if the next has begun: Docker publishes
+    /// each run on another port. An engine that restarts is waited for.
+    pub async fn ended(&self, name: &str, seen: &State) -> State {
+        let is_over = |state: &State| !state.running || state.started_at != seen.started_at;
+        let mut pause = Duration::ZERO;
         loop {
-            self.api.wait_container(name, None).next().await;
-            match self.state(name).await {
-                Ok(state) if !state.running => return state,
-                _ => sleep(Duration::from_secs(1)).await,
+            if let Some(state) = self.state(name).await.ok().filter(is_over) {
+                return state;
             }
+            sleep(pause).await;
+            self.api.wait_container(name, None).next().await;
+            pause = Duration::from_secs(1);
         }
     }
 
@@ -152,15 +173,4 @@ impl Engine {
         };
         Ok(listed.map_err(failed("list containers"))?.into_iter().filter_map(read).collect())
     }
-}
-
-/// An engine fails a call that meets a container half way between two states.
-async fn again<T, E, F: Future<Output = Result<T, E>>>(call: impl Fn() -> F) -> Result<T, E> {
-    for pause in [50, 200, 500, 1500] {
-        if let Ok(answer) = call().await {
-            return Ok(answer);
-        }
-        sleep(Duration::from_millis(pause)).await;
-    }
-    call().await
 }

@@ -1,28 +1,30 @@
 //! Docker or Podman, through the Engine API.
 
 pub mod archive;
-mod carrier;
 mod containers;
+#[cfg(test)]
+mod docker_tests;
 mod images;
 pub mod names;
+mod networks;
+mod volumes;
 
 use std::{
     net::{IpAddr, Ipv4Addr},
     time::Duration,
 };
 
-use bollard::{Docker, errors::Error};
+use bollard::{Docker, errors::Error, models::SystemInfo};
 use shiponce_protocol::{Code, Problem, Result};
 
-pub use self::{
-    carrier::Carrier,
-    containers::{Owned, State},
-};
+pub use self::containers::{Owned, State};
 use crate::platform;
 
 /// For an engine to begin its answer, which for a large upload is after all of it.
 const PATIENCE: Duration = Duration::from_secs(30 * 60);
 const FIRST_ANSWER: Duration = Duration::from_secs(20);
+/// The span of time, in microseconds, of which a CPU quota is a share.
+const CPU_PERIOD: i64 = 100_000;
 
 #[derive(Clone)]
 pub struct Engine {
@@ -31,6 +33,18 @@ pub struct Engine {
     pub host: String,
     /// Where containers' ports are published, and reached.
     pub address: IpAddr,
+    pub is_podman: bool,
+}
+
+/// How a build's container gets the scratch copy, so that what it writes belongs to the server.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    /// Mounted, and the build runs as the server's user.
+    AsUs,
+    /// Mounted, and root in the container is the server's user outside it.
+    AsRoot,
+    /// The engine is on another machine, or none of its containers' users is ours.
+    Copied,
 }
 
 impl Engine {
@@ -43,27 +57,42 @@ impl Engine {
     pub async fn connect(host: String) -> Result<Self> {
         let connecting = async {
             let api = Docker::connect_with_host(&host)?.with_timeout(FIRST_ANSWER);
-            let api = api.negotiate_version().await?.with_timeout(PATIENCE);
+            let api = api.negotiate_version().await?;
+            let parts = api.version().await?.components.unwrap_or_default();
+            let is_podman = parts.iter().any(|part| part.name.starts_with("Podman"));
             let named = match network_address(&host) {
                 Some(address) => tokio::net::lookup_host(address).await?.min().map(|it| it.ip()),
                 None => None,
             };
-            Ok::<_, Error>((api, named.unwrap_or(Ipv4Addr::LOCALHOST.into())))
+            let address = named.unwrap_or(Ipv4Addr::LOCALHOST.into());
+            Ok(Self { api: api.with_timeout(PATIENCE), host: host.clone(), address, is_podman })
         };
-        let (api, address) = connecting.await.map_err(|error| absent(&host, error))?;
-        Ok(Self { api, host, address })
+        connecting.await.map_err(|error| absent(&host, error))
     }
 
-    /// Whether its containers can mount this machine's folders.
-    pub fn shares_our_files(&self) -> bool {
-        network_address(&self.host).is_none()
-    }
-
-    /// Whether root in a container is an ordinary user outside it.
-    pub async fn is_rootless(&self) -> Result<bool> {
+    pub async fn sharing(&self) -> Result<Sharing> {
+        if network_address(&self.host).is_some() {
+            return Ok(Sharing::Copied);
+        }
         let info = self.api.info().await.map_err(failed("describe itself"))?;
-        Ok(info.security_options.iter().flatten().any(|option| option.contains("rootless")))
+        Ok(sharing_of(&info))
     }
+}
+
+fn sharing_of(info: &SystemInfo) -> Sharing {
+    let has = |name| info.security_options.iter().flatten().any(|option| option.contains(name));
+    if has("name=userns") {
+        Sharing::Copied
+    } else if has("name=rootless") || info.operating_system.as_deref() == Some("Docker Desktop") {
+        Sharing::AsRoot
+    } else {
+        Sharing::AsUs
+    }
+}
+
+/// A period and a quota. Docker refuses `NanoCpus` above its cores, and wherever it can't enforce it.
+pub fn cpu_limit(cores: f64) -> (i64, i64) {
+    (CPU_PERIOD, (cores * CPU_PERIOD as f64) as i64)
 }
 
 fn network_address(host: &str) -> Option<&str> {
@@ -113,4 +142,15 @@ pub fn found<T>(answer: Result<T, Error>) -> Result<Option<T>, Error> {
         Err(Error::DockerResponseServerError { status_code: 404, .. }) => Ok(None),
         answer => answer.map(Some),
     }
+}
+
+/// An engine fails a call that meets a container half way between two states.
+async fn again<T, E, F: Future<Output = Result<T, E>>>(call: impl Fn() -> F) -> Result<T, E> {
+    for pause in [50, 200, 500, 1500] {
+        if let Ok(answer) = call().await {
+            return Ok(answer);
+        }
+        tokio::time::sleep(Duration::from_millis(pause)).await;
+    }
+    call().await
 }

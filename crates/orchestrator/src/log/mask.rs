@@ -5,73 +5,18 @@
 
 use std::{ops::Range, sync::Arc};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+
+use super::forms::printed_forms;
 
 const MASK: &[u8] = b"***";
-
-/// Settings rather than secrets. Hiding them would only make logs unreadable.
-const COMMON_VALUES: &[&str] = &[
-    "true",
-    "false",
-    "null",
-    "none",
-    "enabled",
-    "disabled",
-    "default",
-    "production",
-    "development",
-    "staging",
-    "preview",
-    "localhost",
-    "verbose",
-    "warning",
-];
 
 /// The start of a value is given out during a pause only while it is shorter than this. Without
 /// that allowance, any line that ends in a value's first letter would wait for the next output.
 const TELLING_START: usize = 4;
 
-/// Whether a variable's name says that it holds a credential.
-pub fn names_a_credential(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    !name.ends_with("_SOCK")
-        && (["TOKEN", "SECRET", "PASSW", "CREDENTIAL"].iter().any(|word| name.contains(word))
-            || name.split('_').any(|word| matches!(word, "KEY" | "PASS" | "PIN" | "AUTH")))
-}
-
-/// The password in `scheme://user:password@host`.
-pub fn password_in_url(value: &str) -> Option<&str> {
-    let authority = value.split_once("://")?.1.split('/').next()?;
-    Some(authority.rsplit_once('@')?.0.split_once(':')?.1)
-}
-
 fn is_break(byte: u8) -> bool {
     matches!(byte, b'\n' | b'\r')
-}
-
-/// The forms in which programs print a value.
-fn printed_forms(name: &str, value: &str) -> Vec<String> {
-    let value = value.trim();
-    let shortest = if names_a_credential(name) { 4 } else { 6 };
-    let is_common = |text: &str| COMMON_VALUES.iter().any(|word| word.eq_ignore_ascii_case(text));
-    if value.len() < shortest || is_common(value) {
-        return Vec::new();
-    }
-    let json = serde_json::Value::from(value).to_string();
-    let in_url = value.bytes().map(|byte| match byte {
-        b'-' | b'_' | b'.' | b'~' => char::from(byte).to_string(),
-        _ if byte.is_ascii_alphanumeric() => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    });
-    let mut forms = vec![
-        value.to_owned(),
-        value.split_whitespace().collect::<Vec<_>>().join(" "),
-        json[1..json.len() - 1].to_owned(),
-        in_url.collect(),
-    ];
-    let parts = value.lines().map(str::trim).chain(password_in_url(value));
-    forms.extend(parts.filter(|part| part.len() >= 6 && !is_common(part)).map(String::from));
-    forms
 }
 
 struct Patterns {
@@ -117,8 +62,10 @@ impl Secrets {
         sorted.sort();
         sorted.dedup();
         Self(sorted.iter().map(Vec::len).max().map(|longest| {
+            // The default for few patterns takes hundreds of bytes for each byte of them.
             let searcher =
-                AhoCorasick::new(&sorted).expect("the limits on variables keep it small");
+                AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(&sorted);
+            let searcher = searcher.expect("the limits on variables keep it small");
             Arc::new(Patterns { sorted, longest, searcher })
         }))
     }
@@ -224,6 +171,15 @@ mod tests {
             ("ab\ncd\nef", "ab cd ef", "***"),
             ("say \"pa$$\"", r#"{"k":"say \"pa$$\""}"#, r#"{"k":"***"}"#),
             ("a+b/c==d", "?k=a%2Bb%2Fc%3D%3Dd", "?k=***"),
+            ("it's a (key)*", "it's%20a%20(key)* it%27s+a+%28key%29*", "*** ***"),
+            ("a/b+c/d=", "a/b%2Bc/d%3D", "***"),
+            ("hunter2-plus!", "aHVudGVyMi1wbHVzIQ==", "***"),
+            // As `Basic` sends it after `a:`, `ab:` and `abc:`.
+            ("hunter2-plus", "YTpodW50ZXIyLXBsdXM=", "YTp***M="),
+            ("hunter2-plus", "YWI6aHVudGVyMi1wbHVz", "YWI6***"),
+            ("hunter2-plus", "YWJjOmh1bnRlcjItcGx1cw==", "YWJjOm***w=="),
+            ("what??>>>", "d2hhdD8_Pj4-", "***"),
+            ("postgres://app:tiger%4042@db/app", "bad password tiger@42", "bad password ***"),
             ("postgres://app:tiger-42@db/app", "bad password tiger-42", "bad password ***"),
         ] {
             assert_eq!(secrets(&[("X", value)]).mask(printed), masked);

@@ -1,13 +1,13 @@
 //! A deployment's log on its way to the store: masked, numbered, and written in batches.
 
+pub mod forms;
 mod lines;
 pub mod mask;
 
-use std::{
-    sync::{Mutex, MutexGuard, PoisonError},
-    time::{Duration, SystemTime},
-};
+use std::time::Duration;
 
+use jiff::Timestamp;
+use parking_lot::Mutex;
 use shiponce_protocol::{LineKind, LogLine, Millis, limits};
 use shiponce_store::{Claim, ClaimError};
 use tokio::{
@@ -70,10 +70,6 @@ fn cost(text: &str) -> u64 {
     text.len() as u64 + LINE_OVERHEAD
 }
 
-fn now() -> Millis {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_millis() as Millis)
-}
-
 pub struct Log {
     pub secrets: Secrets,
     backlog: Mutex<Backlog>,
@@ -86,14 +82,10 @@ impl Log {
         Self { secrets, backlog: Mutex::default(), added: Notify::new(), taken: Notify::new() }
     }
 
-    fn backlog(&self) -> MutexGuard<'_, Backlog> {
-        self.backlog.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     pub fn say(&self, kind: LineKind, text: &str) {
-        let text = self.secrets.mask(text);
-        let mut backlog = self.backlog();
-        text.lines().for_each(|line| backlog.add(kind, line.to_owned(), now()));
+        let (text, at) = (self.secrets.mask(text), Timestamp::now().as_millisecond());
+        let mut backlog = self.backlog.lock();
+        text.lines().for_each(|line| backlog.add(kind, line.to_owned(), at));
         self.added.notify_one();
     }
 
@@ -155,12 +147,12 @@ impl Log {
         loop {
             let taken = self.taken.notified();
             {
-                let mut backlog = self.backlog();
+                let mut backlog = self.backlog.lock();
                 if backlog.closed {
                     return;
                 }
                 if backlog.bytes < BACKLOG_BYTES {
-                    let at = now();
+                    let at = Timestamp::now().as_millisecond();
                     lines.into_iter().for_each(|text| backlog.add_output(text, at));
                     return self.added.notify_one();
                 }
@@ -171,7 +163,7 @@ impl Log {
 
     /// No more lines will come.
     pub fn close(&self) {
-        self.backlog().closed = true;
+        self.backlog.lock().closed = true;
         self.added.notify_one();
         self.taken.notify_waiters();
     }
@@ -180,7 +172,7 @@ impl Log {
     pub async fn store(&self, claim: &Claim) -> Result<(), ClaimError> {
         loop {
             let (batch, closed) = {
-                let mut backlog = self.backlog();
+                let mut backlog = self.backlog.lock();
                 backlog.bytes = 0;
                 (std::mem::take(&mut backlog.lines), backlog.closed)
             };

@@ -1,7 +1,7 @@
 use std::{
     ffi::OsString,
     fs, io,
-    os::unix::{fs::PermissionsExt, process::CommandExt},
+    os::unix::{fs::PermissionsExt, net::UnixStream, process::CommandExt},
     path::{Path, PathBuf},
     process::{ChildStdin, Command, Stdio},
     time::Duration,
@@ -181,7 +181,7 @@ pub fn kill_marked(marker: &str) {
     }
 }
 
-/// The first usual place that has an engine's socket, in the form of `DOCKER_HOST`.
+/// The first usual place where an engine lets us in, in the form of `DOCKER_HOST`.
 pub fn usual_engine() -> String {
     const DOCKER: &str = "/var/run/docker.sock";
     let own =
@@ -190,10 +190,11 @@ pub fn usual_engine() -> String {
         Some(PathBuf::from(DOCKER)),
         own("XDG_RUNTIME_DIR", "docker.sock"),
         own("HOME", ".docker/run/docker.sock"),
+        own("HOME", ".docker/desktop/docker.sock"),
         own("XDG_RUNTIME_DIR", "podman/podman.sock"),
         Some("/run/podman/podman.sock".into()),
     ];
-    let socket = sockets.into_iter().flatten().find(|socket| socket.exists());
+    let socket = sockets.into_iter().flatten().find(|socket| UnixStream::connect(socket).is_ok());
     format!("unix://{}", socket.unwrap_or(DOCKER.into()).display())
 }
 

@@ -1,13 +1,17 @@
 use std::{
     ffi::OsString,
     io,
+    os::windows::process::CommandExt,
     path::Path,
     process::{Command, Stdio},
     time::Duration,
 };
 
 /// Folders of a project that hold the programs which it installed.
-pub const PROJECT_PROGRAMS: [&str; 2] = ["node_modules/.bin", ".venv/Scripts"];
+pub const PROJECT_PROGRAMS: [&str; 2] = [r"node_modules\.bin", r".venv\Scripts"];
+
+/// Without it, each command that the desktop program starts opens a console.
+const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 /// A process outlives its parent here without any help.
 pub fn detach() {}
@@ -28,7 +32,8 @@ impl ProcessTree {
         tokio::process::Command::new("cmd")
             .args(["/d", "/s", "/c"])
             .raw_arg(format!("\"{command}\""))
-            .current_dir(folder)
+            .creation_flags(CREATE_NO_WINDOW)
+            .current_dir(dunce::simplified(folder))
             .env_clear()
             .envs(environment.iter().cloned())
             .stdin(Stdio::null())
@@ -54,7 +59,10 @@ impl ProcessTree {
 }
 
 pub fn kill_unwatched_tree(id: u32) {
-    let _ = Command::new("taskkill").args(["/f", "/t", "/pid", &id.to_string()]).output();
+    let _ = Command::new("taskkill")
+        .args(["/f", "/t", "/pid", &id.to_string()])
+        .creation_flags(CREATE_NO_WINDOW)
+        .output();
 }
 
 /// Another process's environment is out of reach here.

@@ -33,12 +33,13 @@ pub async fn wait(
     spec: &Spec,
     expect: Expect<'_>,
 ) -> Result<(SocketAddr, State)> {
-    let state = engine.state(name).await?;
-    let Some(address) = engine.address_of(&state, spec.port) else { return Err(crashed(&state)) };
+    let (address, state) = engine.listening(name, spec.port).await?;
+    let address = address.ok_or_else(|| crashed(&state))?;
     tokio::select! {
-        ended = engine.stopped(name) => Err(crashed(&ended)),
-        answered = until_healthy(address, spec, expect, PATIENCE) => answered.map(|()| (address, state)),
+        ended = engine.ended(name, &state) => return Err(crashed(&ended)),
+        answered = until_healthy(address, spec, expect, PATIENCE) => answered?,
     }
+    Ok((address, state))
 }
 
 async fn until_healthy(
@@ -99,6 +100,7 @@ async fn ask(address: SocketAddr, request: Request<String>) -> Option<StatusCode
 pub fn describe_end(state: &State) -> String {
     match state {
         State { exists: false, .. } => "was removed from the container engine".into(),
+        State { running: true, .. } => "was restarted".into(),
         State { out_of_memory: true, .. } => "ran out of memory".into(),
         State { status, .. } => format!("exited with status {status}"),
     }

@@ -14,7 +14,6 @@ use tracing::Instrument;
 use super::{
     Death, Runtime, Upstream, changed,
     health::{self, Expect},
-    locked,
     spec::Spec,
 };
 
@@ -112,7 +111,7 @@ impl Keeper {
             sleep(LINGER).await;
         }
         door.send_replace(Door::Gone);
-        locked(&self.runtime.instances).remove(&spec.deployment);
+        self.runtime.instances.lock().remove(&spec.deployment);
         self.runtime.settle_soon(spec.app);
         leases.wait().await;
         leave().await;
@@ -199,7 +198,7 @@ impl Keeper {
             // It was healthy once. If it now answers with errors, visitors should see its own.
             let (address, running) = health::wait(engine, &name, spec, Expect::Anything).await?;
             door.send_replace(Door::Open(address));
-            let ended = engine.stopped(&name).await;
+            let ended = engine.ended(&name, &running).await;
             door.send_replace(Door::Waiting);
             let hint =
                 "It is started again by itself. `shiponce logs --app-logs` shows what it printed";

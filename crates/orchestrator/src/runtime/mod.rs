@@ -14,10 +14,11 @@ mod spec;
 use std::{
     collections::{HashMap, HashSet},
     net::SocketAddr,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::Arc,
     time::Duration,
 };
 
+use parking_lot::Mutex;
 use shiponce_protocol::{AppId, Code, DeploymentId, Problem, Result, Target};
 use shiponce_store::{Change, ServedContainer, Store};
 use tokio::sync::{OnceCell, broadcast};
@@ -100,6 +101,15 @@ impl Runtime {
         self.engine.get_or_try_init(connect).await.map(|(engine, owner)| (engine, owner))
     }
 
+    /// `None` on a server that does not isolate its users.
+    pub async fn network(&self, app: AppId, deployment: DeploymentId) -> Result<Option<String>> {
+        if self.processes.is_none() {
+            return Ok(None);
+        }
+        let (engine, owner) = self.engine().await?;
+        engine.network(owner, app, deployment).await.map(Some)
+    }
+
     fn spawn(&self, task: impl Future<Output = Result<()>> + Send + 'static) {
         let task = self.closed.clone().run_until_cancelled_owned(task);
         self.tasks.spawn(async {
@@ -118,7 +128,7 @@ impl Runtime {
     ) -> Result<Upstream> {
         let finding = async {
             loop {
-                let known = locked(&self.instances).get(&deployment).cloned();
+                let known = self.instances.lock().get(&deployment).cloned();
                 if let Some(instance) = known
                     && let Some(upstream) = instance.lease().await?
                 {
@@ -144,7 +154,8 @@ impl Runtime {
     async fn adopt(self: &Arc<Self>, app: AppId) -> Result<Vec<ServedContainer>> {
         let served = self.store.containers(app).await?.served;
         for container in &served {
-            locked(&self.instances)
+            self.instances
+                .lock()
                 .entry(container.deployment)
                 .or_insert_with(|| Instance::spawn(self, app, container));
         }
@@ -169,10 +180,6 @@ impl Runtime {
 
 fn not_running() -> Problem {
     Problem::new(Code::Unreachable, "The app is not running", "Try again shortly")
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Resolves when the app may have changed.

@@ -1,13 +1,13 @@
-//! Removing the containers and images that nothing needs. Volumes are never removed.
+//! Removing the containers, networks and images that nothing needs. Volumes are never removed.
 
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use bollard::query_parameters::{ListImagesOptions, RemoveImageOptions};
 use shiponce_protocol::{AppId, DeploymentId, Result};
-use shiponce_store::Served;
+use shiponce_store::{AppContainers, Served};
 use tokio::time::{sleep, timeout};
 
-use super::{Runtime, STOP_GRACE, changed, locked};
+use super::{Runtime, STOP_GRACE, changed};
 use crate::engine::{Owned, failed};
 
 /// How long a replaced version may go on answering the requests that it has.
@@ -25,13 +25,26 @@ impl Runtime {
     async fn settle(self: &Arc<Self>, app: AppId) -> Result<()> {
         self.adopt(app).await?;
         for container in self.unneeded(app).await? {
-            if locked(&self.retiring).insert(container.id.clone()) {
+            if self.retiring.lock().insert(container.id.clone()) {
                 let runtime = self.clone();
                 self.spawn(async move {
                     let retired = runtime.retire(&container, DRAIN).await;
-                    locked(&runtime.retiring).remove(&container.id);
-                    retired
+                    runtime.retiring.lock().remove(&container.id);
+                    retired.and(runtime.remove_unneeded_networks(Some(app)).await)
                 });
+            }
+        }
+        self.remove_unneeded_networks(Some(app)).await
+    }
+
+    /// As with containers, the engine is asked first. It refuses while a container is attached.
+    async fn remove_unneeded_networks(&self, app: Option<AppId>) -> Result<()> {
+        let (engine, owner) = self.engine().await?;
+        for (name, app, deployment) in engine.networks_of_deployments(owner, app).await? {
+            if !is_needed(&self.store.containers(app).await?, deployment)
+                && let Err(error) = engine.api.remove_network(&name).await
+            {
+                tracing::debug!(name, %error, "can't remove a network yet");
             }
         }
         Ok(())
@@ -59,10 +72,7 @@ impl Runtime {
         let (engine, owner) = self.engine().await?;
         let mut containers = engine.owned(owner, Some(app)).await?;
         let needed = self.store.containers(app).await?;
-        containers.retain(|container| {
-            needed.claim != Some(container.deployment)
-                && needed.served.iter().all(|served| served.deployment != container.deployment)
-        });
+        containers.retain(|container| !is_needed(&needed, container.deployment));
         Ok(containers)
     }
 
@@ -103,6 +113,7 @@ impl Runtime {
             return Ok(());
         }
         self.clone().settle_all().await?;
+        self.remove_unneeded_networks(None).await?;
         let (engine, owner) = self.engine().await?;
         // As with containers, the engine is asked first.
         let images = engine
@@ -130,4 +141,8 @@ impl Runtime {
         }
         Ok(())
     }
+}
+
+fn is_needed(app: &AppContainers, deployment: DeploymentId) -> bool {
+    app.claim == Some(deployment) || app.served.iter().any(|it| it.deployment == deployment)
 }

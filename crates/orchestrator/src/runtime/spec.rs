@@ -81,6 +81,7 @@ impl Spec {
             host_config: Some(HostConfig {
                 binds: Some(binds),
                 port_bindings: Some([(port, Some(vec![any_port]))].into()),
+                network_mode: runtime.network(self.app, self.deployment).await?,
                 pids_limit: runtime.processes.map(i64::from),
                 log_config: Some(HostConfigLogConfig {
                     typ: Some("json-file".into()),

@@ -12,6 +12,7 @@
 //!    input closes, which is both how the server cancels and what its death looks like.
 
 mod engine;
+mod image;
 
 use std::{
     ffi::OsString,
@@ -28,7 +29,7 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-pub use self::engine::{EngineTask, ImageBuild};
+pub use self::{engine::EngineTask, image::ImageBuild};
 use crate::platform::{self, ProcessTree};
 
 /// How long a step may take to end by itself, when there is time.
