@@ -61,7 +61,13 @@ impl Mirror {
                 },
             )?;
         }
-        writer.pragma_update(None, "wal_autocheckpoint", 256).map_err(explain)?;
+        // A command reads the whole write-ahead log as it starts, so the log is kept short. Without
+        // `fullfsync`, macOS leaves a synced commit in the drive's cache.
+        for (name, value) in
+            [("wal_autocheckpoint", 256), ("journal_size_limit", 4 << 20), ("fullfsync", 1)]
+        {
+            writer.pragma_update(None, name, value).map_err(explain)?;
+        }
         let mut mirror = Self {
             id: WorkspaceId::random(),
             reader: Mutex::new(connection(file).map_err(explain)?),
