@@ -11,6 +11,7 @@ use crate::{
     Change, Store, apps,
     database::{Json, Mode, Row, Transaction, values},
     rules::Product,
+    variables::Sealed,
 };
 
 /// What a deployment that succeeded puts behind its link.
@@ -46,6 +47,16 @@ impl Record {
     pub fn product(&self) -> Option<Product> {
         let Deployment { snapshot, target, .. } = self.report;
         snapshot.map(|snapshot| Product { snapshot, variables: self.variables, target })
+    }
+
+    /// Files come back as they were built. A container or a release command is also given today's
+    /// variables: if those differ, the result is a mixture, which no publish would make.
+    pub fn variables_if_restored(&self, today: &Sealed) -> Hash {
+        let today = today.digest();
+        if today == self.variables || matches!(self.served, Some(Served::Files { .. })) {
+            return self.variables;
+        }
+        Hash(blake3::hash(&[self.variables.0, today.0].concat()).into())
     }
 }
 

@@ -207,7 +207,11 @@ impl Plan<'_> {
         let PressRequest { app, intent, envelope, .. } = self.request;
         expiry::interrupt(tx, &self.standing)?;
         let (snapshot, variables, restores) = match source {
-            Some(source) => (source.report.snapshot, source.variables, source.served),
+            Some(source) => (
+                source.report.snapshot,
+                source.variables_if_restored(&self.variables),
+                source.served,
+            ),
             None => (intent.snapshot(), self.variables.digest(), None),
         };
         tx.execute(

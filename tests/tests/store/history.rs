@@ -1,5 +1,5 @@
 use shiponce_protocol::{AppId, Code, Intent, Status, Target, VariablesRequest};
-use shiponce_store::{ClaimOutcome, Host, PressRequest};
+use shiponce_store::{ClaimOutcome, Host, PressRequest, Served};
 use shiponce_tests::raw::Packed;
 
 use crate::fixture::Fixture;
@@ -35,6 +35,21 @@ on_both_databases! {
 
         it.deploy(&it.request(Intent::Unpublish)).await;
         assert_eq!((it.live().await, leads_to(it, link).await), (None, None));
+    }
+
+    async fn container_brought_back_with_a_variable_is_not_up_to_date_without_it(it) {
+        let served = Served::Container { image: "one".into(), port: 80, health: None, volumes: vec![] };
+        let first = it.win(&it.page("one").await).await;
+        first.go_live(&served).await.unwrap();
+        let rollback = || it.request(Intent::Rollback { deployment_id: first.job.deployment });
+        it.deploy(&rollback()).await;
+        assert!(matches!(it.send(&it.page("one").await).await, ClaimOutcome::Unchanged(_)));
+
+        set(it, "DEBUG", "1", false).await;
+        it.deploy(&rollback()).await;
+        let unset = VariablesRequest { unset: vec!["DEBUG".into()], ..Default::default() };
+        it.store.change_variables(it.app, unset).await.unwrap().unwrap();
+        assert!(it.win(&it.page("one").await).await.job.variables.is_empty());
     }
 
     async fn rollback_takes_only_this_apps_successes(it) {
