@@ -93,6 +93,11 @@ async fn produce(work: &Work) -> Result<Served> {
         Intent::Rollback { .. } | Intent::Promote { .. } => build::bring_back(work).await,
         Intent::Unpublish => {
             work.step("Unpublish");
+            if let Some((_, Served::Elsewhere { .. })) = work.job().live {
+                work.note(
+                    "The other host still has what was released to it, so take it down there too",
+                );
+            }
             Ok(Served::Nothing)
         }
     }

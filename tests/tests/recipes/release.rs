@@ -145,3 +145,12 @@ async fn local_release_has_the_users_logins_and_the_build_does_not() {
     let log = press(&home, &site, "published").await.stderr;
     assert!(log.contains("build=,.") && log.contains("release=/run/agent,***."), "{log}");
 }
+
+#[tokio::test]
+async fn unpublish_says_that_the_other_host_still_serves_the_site() {
+    let ((_server, home), site) = (server_and_home(&[]).await, Site::new("blog", "one"));
+    configure(&site, "", "true");
+    press(&home, &site, "published").await;
+    let run = home.run(&site, &["unpublish"]).await;
+    assert!(run.code == 0 && run.stderr.contains("take it down there"), "{run:#?}");
+}
