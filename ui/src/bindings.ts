@@ -129,7 +129,15 @@ tally: Tally | null,
 /**
  * Each path, and why it is left out.
  */
-left_out: Sample<[string, string]>, private: Sample<string>, };
+left_out: Sample<[string, string]>,
+/**
+ * What looks private and would be sent.
+ */
+private: Sample<string>,
+/**
+ * What looks private, and is left out for that alone.
+ */
+kept_back: Sample<string>, };
 
 /**
  * Which settings `shiponce.toml` decides.

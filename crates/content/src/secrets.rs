@@ -24,10 +24,15 @@ const CREDENTIALS: &[&str] = &[
 const SSH_KEYS: &[&str] =
     &["id_rsa", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk"];
 const KEY_STORES: &[&str] = &["p12", "pfx", "ppk", "jks", "keystore"];
+const CREDENTIAL_FILES: &[&str] = &["admin-token", "kubeconfig", "sftp-config.json"];
+const CREDENTIAL_ENDINGS: &[&str] =
+    &[".kdbx", ".kubeconfig", ".tfstate", ".tfstate.backup", "accesskeys.csv"];
+const STAGES: &[&str] = &["local", "dev", "development", "staging", "prod", "production"];
 const DUMPS: &[&str] = &[
-    "sql", "sqlite", "sqlite3", "db", "dump", "pgdump", "mdb", "accdb", "rdb", "bson", "kdbx",
-    "bak", "backup", "old", "orig", "tfstate", "har",
+    "sql", "dump", "pgdump", "mdb", "accdb", "rdb", "bson", "bak", "backup", "old", "orig",
+    "tfvars", "har",
 ];
+const DATABASES: &[&str] = &["sqlite", "sqlite3", "db"];
 const ARCHIVES: &[&str] = &["gz", "bz2", "xz", "zst", "zip", "tar", "tgz", "7z", "rar"];
 
 pub(crate) fn is_among(word: &str, words: &[&str]) -> bool {
@@ -62,6 +67,9 @@ pub fn by_start(name: &str, start: &[u8]) -> Option<Reason> {
     if is("env") && !start.starts_with(b"\x86\x16") {
         return Some(Reason::EnvFile);
     }
+    if is_credential_file(name) {
+        return Some(Reason::Credentials);
+    }
     let is_key = if is("pem") || is("key") {
         let is_public = ["BEGIN CERTIFICATE", "PUBLIC KEY"].into_iter().any(holds);
         !start.starts_with(b"PK\x03\x04") && (!is_public || holds("PRIVATE KEY"))
@@ -72,6 +80,14 @@ pub fn by_start(name: &str, start: &[u8]) -> Option<Reason> {
         starts_as_key(start) || holds_key(start)
     };
     is_key.then_some(Reason::PrivateKey)
+}
+
+/// The names under which tools save credentials. A folder of such a name is a manual's page.
+fn is_credential_file(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    is_among(&name, CREDENTIAL_FILES)
+        || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.starts_with("client_secret") && name.ends_with(".json")
 }
 
 fn starts_as_key(bytes: &[u8]) -> bool {
@@ -119,8 +135,14 @@ pub fn looks_private(path: &str) -> bool {
     }
     let says = |words| stem.split(|c: char| !c.is_alphabetic()).any(|word| is_among(word, words));
     let is_archive = stem.len() < name.len();
+    if is_among(extension(stem), DATABASES) {
+        // A bare one is a program's own. A packed one was made to be downloaded, or to be kept.
+        return !is_archive || says(&["backup", "backups", "dump"]);
+    }
     let is_data = is_among(extension(stem), &["json", "yml", "yaml", "toml", "ini", "txt", "csv"]);
     is_among(extension(stem), DUMPS)
+        || !stem.contains('.') && says(&["token", "credentials", "passwords"])
+        || stem.strip_prefix("env.").is_some_and(|stage| is_among(stage, STAGES))
         || is_archive && says(&["backup", "backups", "dump", "db", "database"])
         || is_data && says(&["secret", "secrets", "credentials", "passwords"])
 }

@@ -42,7 +42,7 @@ use std::{
 
 use parking_lot::Mutex;
 use shiponce_content::{CacheUpdate, HashCache};
-pub use shiponce_content::{Change, ChangeKind, LeftOut, Plan};
+pub use shiponce_content::{Change, ChangeKind, LeftOut, Plan, Reason};
 use shiponce_protocol::{Actor, Millis, PressId, Problem, ProjectId, Result, Via};
 use tokio::{runtime::Handle, sync::Semaphore};
 use tokio_util::sync::CancellationToken;

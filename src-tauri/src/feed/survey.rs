@@ -5,7 +5,7 @@ use std::{collections::HashMap, sync::Arc, time::Instant};
 use serde::Serialize;
 use shiponce_protocol::{DeploymentId, Problem, ProjectId, Result, Slug};
 use shiponce_workspace::{
-    Change, ChangeKind, Inspection, Plan,
+    Change, ChangeKind, Inspection, Plan, Reason,
     view::{ProjectView, Settings},
 };
 use tokio::sync::watch;
@@ -38,7 +38,10 @@ struct Findings {
     tally: Option<Tally>,
     /// Each path, and why it is left out.
     left_out: Sample<(String, String)>,
+    /// What looks private and would be sent.
     private: Sample<String>,
+    /// What looks private, and is left out for that alone.
+    kept_back: Sample<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, TS)]
@@ -150,6 +153,8 @@ impl Findings {
         };
         let left_out = inspection.left_out.iter();
         let left_out = left_out.map(|item| (item.path.clone(), item.reason.to_string()));
+        let kept_back = inspection.left_out.iter().filter(|it| it.reason == Reason::LooksPrivate);
+        let kept_back: Vec<_> = kept_back.map(|it| it.path.clone()).collect();
         let live = project.live.as_ref().and_then(|live| live.snapshot);
         Self {
             plan: inspection.plan.clone(),
@@ -160,6 +165,7 @@ impl Findings {
             tally: inspection.changes.as_ref().map(tally),
             left_out: Sample::of(left_out, LISTED_LEFT_OUT),
             private: Sample::of(inspection.private.iter().cloned(), LISTED_PRIVATE),
+            kept_back: Sample::of(kept_back.into_iter(), LISTED_PRIVATE),
         }
     }
 }

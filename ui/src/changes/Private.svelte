@@ -1,6 +1,7 @@
-<!-- Files that look private and would go along, and variables that would not. -->
+<!-- Files that look private, and variables that would not go along. -->
 <script lang="ts">
   import Eye from "@lucide/svelte/icons/eye";
+  import EyeOff from "@lucide/svelte/icons/eye-off";
   import KeyRound from "@lucide/svelte/icons/key-round";
 
   import type { Findings, ProjectView } from "../bindings";
@@ -27,8 +28,20 @@
   {#if total > first.length}<span class="soft">and {number(total - first.length)} more</span>{/if}
 {/snippet}
 
-{#if findings.private.total > 0 || unset.length > 0}
+{#if findings.private.total + findings.kept_back.total + unset.length > 0}
   <div class="card ruled">
+    {#if findings.kept_back.total > 0}
+      <div class="strip" role="group" aria-label="Kept back">
+        <EyeOff />
+        <div class="grow">
+          <p>{@render names(findings.kept_back.first, findings.kept_back.total)}</p>
+          <p class="soft">
+            What looks private is not published. To publish it, add a line such as
+            <code>!{findings.kept_back.first[0]}</code> to <code>.shiponceignore</code>.
+          </p>
+        </div>
+      </div>
+    {/if}
     {#if findings.private.total > 0}
       <div class="strip">
         <Eye />

@@ -22,6 +22,9 @@ use crate::{
 const CLUTTER: &[&str] = &[".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX", "__pycache__"];
 const SERVER_CODE: &[&str] = &["php", "phtml"];
 
+/// Folders that site generators copy into their output.
+const COPIED: &[&str] = &["public", "static"];
+
 #[derive(Default)]
 pub struct Rules {
     /// Whether these are a project's files, and not what a build made.
@@ -30,6 +33,8 @@ pub struct Rules {
     served: Option<String>,
     /// Whether the served folder is published whole, whatever git says.
     is_chosen: bool,
+    /// The folders whose files reach visitors as they are. The empty path is the whole project.
+    shown: Vec<String>,
     needed: Vec<String>,
     generated: Vec<String>,
     docker: Option<Dockerignore>,
@@ -80,6 +85,10 @@ impl Rules {
     pub fn for_project(root: &Path, recipe: &Recipe) -> Result<Self> {
         let mut rules = Self { is_project: true, ..Self::default() };
         let output = recipe.output.clone().unwrap_or_default();
+        rules.shown = match (&recipe.container, &recipe.build) {
+            (None, None) => vec![output.clone()],
+            _ => COPIED.iter().map(|folder| folder.to_string()).collect(),
+        };
         if let Some(container) = &recipe.container {
             rules.docker = Dockerignore::read(root, &container.dockerfile)?;
             if rules.docker.is_none() {
@@ -99,7 +108,7 @@ impl Rules {
             }
             rules.served = Some(output);
         }
-        for path in rules.needed.iter_mut().chain(&mut rules.served) {
+        for path in rules.needed.iter_mut().chain(&mut rules.served).chain(&mut rules.shown) {
             *path = text::composed(path.as_str().into()).into_owned();
         }
         if rules.docker.is_none() {
@@ -185,7 +194,12 @@ impl Rules {
         if self.needed.iter().any(|needed| *needed == path) {
             return Verdict::Take(Reach::Whole);
         }
-        let usual = || self.by_default(scope, folder, &path, name, is_folder);
+        let usual = || {
+            self.by_default(scope, folder, &path, name, is_folder).or_else(|| {
+                (!is_folder && self.shows(folder) && secrets::looks_private(name))
+                    .then_some(Reason::LooksPrivate)
+            })
+        };
         let reason = match scope.own.ignores(&path, is_folder) {
             _ if is_outside => None,
             Some(true) => Some(Reason::Shiponceignore),
@@ -232,6 +246,11 @@ impl Rules {
             _ if scope.git.ignores(path, is_folder) == Some(true) => Reason::Gitignore,
             _ => return None,
         })
+    }
+
+    fn shows(&self, folder: &str) -> bool {
+        let folder = text::composed(folder.into());
+        self.shown.iter().any(|it| it.is_empty() || *it == folder || lies_in(&folder, it))
     }
 
     /// Whether a folder below the root is only read by a command, and never served.

@@ -214,4 +214,42 @@ fn output_that_is_absent_empty_or_elsewhere_fails() {
 fn dumps_and_backups_look_private() {
     let paths = ["db/shop.sql.gz", "Backup-2024.zip", "secrets.json", "photos.zip", "sql.html"];
     assert_eq!(paths.map(looks_private), [true, true, true, false, false]);
+    assert_eq!(["app.db", "backup.db.gz", "toc.db.gz"].map(looks_private), [true, true, false]);
+}
+
+#[test]
+fn what_looks_private_is_not_served_unless_it_is_asked_for() {
+    let private = ["credentials.json", "db/shop.sql", "config.php.bak", "ada-token", "env.local"];
+    let mut project = Project::with(&private.map(|path| (path, "K=v")));
+    for path in ["index.html", "old.db/index.html", "tokens.json", "env.js"] {
+        project.write(path, "");
+    }
+    assert_eq!(project.take().files, ["env.js", "index.html", "old.db/index.html", "tokens.json"]);
+    assert_holds_no_secret(&project);
+    project.write(".shiponceignore", "!db/shop.sql");
+    assert!(project.take().files.iter().any(|path| path == "db/shop.sql"));
+}
+
+#[test]
+fn build_reads_what_looks_private_but_not_from_a_folder_that_it_copies() {
+    let files = [VITE, ("schema.sql", ""), ("public/a/secrets.yml", ""), ("public/a/b.js", "")];
+    assert_eq!(Project::with(&files).take().files, ["package.json", "public/a/b.js", "schema.sql"]);
+}
+
+#[test]
+fn files_that_tools_keep_credentials_in_stay_out_of_a_builds_output() {
+    let mut project = Project::with(&[("dist/kubeconfig/index.html", "")]);
+    for name in [
+        "client_secret_1.apps.json",
+        "ada_accessKeys.csv",
+        "terraform.tfstate",
+        "terraform.tfstate.backup",
+        "Passwords.KDBX",
+        "sftp-config.json",
+        "admin-token",
+        "cluster.kubeconfig",
+    ] {
+        project.write(format!("dist/{name}"), "K=v");
+    }
+    assert_eq!(project.take_output("dist").unwrap().files, ["kubeconfig/index.html"]);
 }
