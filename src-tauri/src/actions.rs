@@ -98,7 +98,10 @@ pub fn entries() -> Vec<MenuEntry> {
     MENUS.iter().flat_map(|(_, groups)| groups.concat()).collect()
 }
 
-pub fn menu(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
+/// The menu of the window with this label or, with none, of the whole app, as macOS has it.
+///
+/// Windows share no menu: it would know them by address, and take a new one for one that has closed.
+pub fn menu(app: &AppHandle, window: Option<&str>) -> tauri::Result<Menu<Wry>> {
     let menu = Menu::new(app)?;
     for (title, groups) in MENUS {
         let mut submenu = SubmenuBuilder::new(app, title);
@@ -108,14 +111,14 @@ pub fn menu(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
             }
             for MenuEntry { verb, title, keys } in *group {
                 let shortcut = (!keys.is_empty()).then(|| format!("CmdOrCtrl+{keys}"));
-                let id = serde_json::to_string(verb)?;
+                let id = serde_json::to_string(&(window, verb))?;
                 submenu = submenu.item(&MenuItem::with_id(app, id, title, true, shortcut)?);
             }
         }
         menu.append(&submenu.build()?)?;
     }
     // macOS takes the first menu for the app's own, and has no clipboard keys without these items.
-    if cfg!(target_os = "macos") {
+    if window.is_none() {
         let edit = SubmenuBuilder::new(app, "Edit").undo().redo().separator().cut().copy().paste();
         menu.insert(&edit.select_all().build()?, 1)?;
         menu.prepend(&SubmenuBuilder::new(app, "Shiponce").about(None).hide().build()?)?;
@@ -123,12 +126,17 @@ pub fn menu(app: &AppHandle) -> tauri::Result<Menu<Wry>> {
     Ok(menu)
 }
 
-/// Hands the choice to the window that was used last, which acts as on a click of its own.
+/// Hands the choice to the menu's window, or else the one used last, which acts as on a click.
 pub fn on_menu_event(app: &AppHandle, event: MenuEvent) {
-    let Ok(verb) = serde_json::from_str(event.id().as_ref()) else { return };
+    let Ok((window, verb)) = serde_json::from_str::<(Option<&str>, _)>(event.id().as_ref()) else {
+        return;
+    };
     let desk = app.state::<Arc<Desk>>();
-    match desk.sessions().values().max_by_key(|session| session.focused_at()) {
+    let sessions = desk.sessions().clone();
+    let latest = || sessions.values().max_by_key(|session| session.focused_at());
+    match window.map_or_else(latest, |label| sessions.get(label)) {
         Some(session) if verb != Verb::Quit => session.tell(Update::Run(verb)),
-        _ => app.exit(0),
+        _ if verb == Verb::Quit => app.exit(0),
+        _ => {}
     }
 }

@@ -51,7 +51,10 @@ impl Desk {
             sessions: Mutex::default(),
         });
         app.manage(desk.clone());
-        app.set_menu(actions::menu(app).map_err(Problem::internal)?).map_err(Problem::internal)?;
+        if platform::HAS_ONE_MENU {
+            let menu = actions::menu(app, None).map_err(Problem::internal)?;
+            app.set_menu(menu).map_err(Problem::internal)?;
+        }
         // Before any window, whose first picture would otherwise have an empty sidebar.
         overview::read(&desk)?;
         desk.workspace.attend();

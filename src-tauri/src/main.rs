@@ -18,7 +18,7 @@ mod windows;
 use std::{path::PathBuf, process::ExitCode, sync::Arc};
 
 use shiponce_protocol::{Code, Problem, Result, VERSION};
-use tauri::{Manager, RunEvent};
+use tauri::{Manager, RunEvent, WindowEvent};
 use tauri_plugin_dialog::{DialogExt, MessageDialogKind};
 
 use crate::{desk::Desk, instance::Instance};
@@ -80,10 +80,12 @@ fn launch(folder: Option<&PathBuf>) -> Result<()> {
         })
         .build(tauri::generate_context!())
         .map_err(Problem::internal)?;
-    app.run_return(|app, event| {
-        if let (RunEvent::Exit, Some(desk)) = (event, app.try_state::<Arc<Desk>>()) {
-            desk.leave();
+    app.run_return(|app, event| match (event, app.try_state::<Arc<Desk>>()) {
+        (RunEvent::WindowEvent { label, event: WindowEvent::Focused(focused), .. }, Some(desk)) => {
+            windows::on_focus(&desk, &label, focused);
         }
+        (RunEvent::Exit, Some(desk)) => desk.leave(),
+        _ => {}
     });
     Ok(())
 }

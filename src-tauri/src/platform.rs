@@ -4,6 +4,9 @@ use shiponce_protocol::{Code, Problem, Result};
 
 const FREEDESKTOP: bool = cfg!(all(unix, not(target_os = "macos")));
 
+/// Whether the menu belongs to the app, and not to each window.
+pub const HAS_ONE_MENU: bool = cfg!(target_os = "macos");
+
 /// Where the embedded UI is served from.
 pub const UI_ORIGIN: &str =
     if cfg!(windows) { "http://tauri.localhost/" } else { "tauri://localhost/" };

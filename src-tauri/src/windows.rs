@@ -57,9 +57,13 @@ pub fn open(desk: &Arc<Desk>, project: Option<ProjectId>) -> Result<Arc<Session>
         user_folder: std::env::home_dir().filter(|folder| folder.to_str().is_some()),
         frame: session.picture()?,
     };
+    let mut builder = WebviewWindowBuilder::new(&desk.app, &label, WebviewUrl::default());
+    if !platform::HAS_ONE_MENU {
+        builder = builder.menu(actions::menu(&desk.app, Some(&label)).map_err(Problem::internal)?);
+    }
     desk.sessions().insert(label.clone(), session.clone());
     let placement = desk.placements.latest();
-    let built = WebviewWindowBuilder::new(&desk.app, &label, WebviewUrl::default())
+    let built = builder
         .title("Shiponce")
         .inner_size(placement.width, placement.height)
         .min_inner_size(640.0, 480.0)
@@ -84,11 +88,16 @@ fn is_the_ui(url: &Url) -> bool {
     format!("{url}/").starts_with(platform::UI_ORIGIN)
 }
 
+/// Heard from the event loop: a window's own listener is added late, and can miss its first focus.
+pub fn on_focus(desk: &Desk, label: &str, focused: bool) {
+    let session = desk.sessions().get(label).cloned();
+    session.inspect(|session| session.set_focus(focused));
+}
+
 pub fn on_event(window: &Window, event: &WindowEvent) {
     let desk = window.state::<Arc<Desk>>();
     let Some(session) = desk.sessions().get(window.label()).cloned() else { return };
     match event {
-        WindowEvent::Focused(focused) => session.set_focus(*focused),
         WindowEvent::Resized(size) if size.width > 0 => {
             let maximized = window.is_maximized().unwrap_or(false);
             let size = size.to_logical(window.scale_factor().unwrap_or(1.0));

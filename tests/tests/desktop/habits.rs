@@ -137,3 +137,18 @@ async fn the_page_follows_the_systems_look_and_can_reach_nothing_but_its_command
     window.click("History").await;
     window.sees("[aria-label='Deployment 1']", "Live").await;
 }
+
+#[tokio::test]
+async fn a_window_opened_after_others_have_closed_has_its_menu_bar() {
+    let (desktop, site) = (Desktop::of(Home::local()), Site::new("blog", "one"));
+    let (mut app, first) = desktop.open(&site).await;
+    for _ in 0..4 {
+        let later = app.another_window(&first).await;
+        later.holds("document.hasFocus()").await;
+        // The first entry of the menu bar's last menu.
+        desktop.screen.xdotool(&["key", "F10", "Left", "Down", "Return"]);
+        later.sees("dialog", "Rebuild").await;
+        desktop.screen.xdotool(&["key", "ctrl+w"]);
+        first.holds("document.hasFocus()").await;
+    }
+}
