@@ -12,7 +12,7 @@ mod signals;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use shiponce_protocol::{Problem, Result, Via};
+use shiponce_protocol::{Code, Problem, Result, Via};
 use shiponce_workspace::{Options, Workspace, default_home};
 use tokio::runtime::{Builder, Runtime};
 
@@ -23,7 +23,10 @@ use crate::{
 pub use crate::{hidden::run_hidden_mode, logging::start_log_files};
 
 pub fn run_command_line() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
+    let Arguments { command, json } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(error) => return refuse_usage(&error),
+    };
     let printer = Printer::new(json);
     let done = match command {
         Command::Completions { shell } => {
@@ -43,7 +46,20 @@ pub fn run_command_line() -> ExitCode {
             commands::run(&workspace, command, &printer).await
         }),
     };
-    done.unwrap_or_else(|problem| printer.fail(&problem))
+    done.and_then(|code| printer.written().map(|()| code))
+        .unwrap_or_else(|problem| printer.fail(&problem))
+}
+
+fn refuse_usage(error: &clap::Error) -> ExitCode {
+    let text = error.to_string();
+    // Help and the version also arrive as errors.
+    let Some(text) = text.strip_prefix("error: ") else { error.exit() };
+    let lines = text.lines().filter(|line| !line.is_empty() && !line.starts_with("For more"));
+    let message = lines.collect::<Vec<_>>().join("\n");
+    let hint = "Add `--help` to see the options and examples";
+    let json = std::env::args_os().any(|argument| argument == "--json");
+    Printer::new(json).fail(&Problem::new(Code::InvalidRequest, message, hint));
+    ExitCode::from(2)
 }
 
 fn in_workspace(

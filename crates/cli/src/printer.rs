@@ -1,17 +1,23 @@
 //! All output: results on standard output, and the rest on standard error.
 //!
-//! A failed write is ignored, so that a closed pipe does not stop a publish.
+//! A failed write stops no publish. It fails the command at its end, unless the reader had left.
 
-use std::{cell::OnceCell, fmt::Display, io::Write, process::ExitCode};
+use std::{
+    cell::OnceCell,
+    fmt::Display,
+    io::{self, Write},
+    process::ExitCode,
+};
 
 use anstream::{
     AutoStream,
     stream::{AsLockedWrite, RawStream},
 };
 use anstyle::{AnsiColor, Style};
+use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
-use shiponce_protocol::{Code, LineKind, LogLine, Problem};
+use shiponce_protocol::{Code, LineKind, LogLine, Problem, Result};
 use shiponce_workspace::view::Upload;
 
 pub const BOLD: Style = Style::new().bold();
@@ -23,24 +29,38 @@ const HINT: Style = AnsiColor::Cyan.on_default().bold();
 pub struct Printer {
     pub json: bool,
     upload: OnceCell<ProgressBar>,
+    unwritten: OnceCell<io::Error>,
 }
 
 impl Printer {
     pub fn new(json: bool) -> Self {
-        Self { json, upload: OnceCell::new() }
+        Self { json, upload: OnceCell::new(), unwritten: OnceCell::new() }
     }
 
     /// The command's one result: `value` with `--json`, and otherwise `text`.
     pub fn result(&self, value: &impl Serialize, text: impl Display) {
         match serde_json::to_string(value) {
-            Ok(json) if self.json => _ = writeln!(std::io::stdout(), "{json}"),
+            Ok(json) if self.json => _ = self.noting(writeln!(io::stdout(), "{json}")),
             _ => _ = self.data(&text.to_string()),
         }
     }
 
     /// Says whether anyone still reads it.
     pub fn data(&self, text: &str) -> bool {
-        write(std::io::stdout(), text)
+        self.noting(write(io::stdout(), text))
+    }
+
+    fn noting(&self, written: io::Result<()>) -> bool {
+        written.map_err(|error| self.unwritten.set(error)).is_ok()
+    }
+
+    /// Whether the whole result reached standard output, or nobody wanted the rest.
+    pub fn written(&self) -> Result<()> {
+        let failure = self.unwritten.get().filter(|it| it.kind() != io::ErrorKind::BrokenPipe);
+        failure.map_or(Ok(()), |error| {
+            let hint = "Send it somewhere else. The command's work is done";
+            Err(Problem::new(Code::Io, format!("Can't write the output: {error}"), hint))
+        })
     }
 
     pub fn note(&self, text: impl Display) {
@@ -51,16 +71,18 @@ impl Printer {
         if let Some(bar) = self.upload.get().filter(|bar| !bar.is_finished()) {
             bar.finish_and_clear();
         }
-        write(std::io::stderr(), text);
+        _ = write(io::stderr(), text);
     }
 
     pub fn upload(&self, Upload { sent_bytes, total_bytes }: Upload) {
         let bar = self.upload.get_or_init(|| {
-            let style = ProgressStyle::with_template("Uploading {bar:28} {bytes} of {total_bytes}");
+            let style = ProgressStyle::with_template(
+                "Uploading {bar:28} {decimal_bytes} of {decimal_total_bytes}",
+            );
             let bar =
                 ProgressBar::new(total_bytes).with_style(style.expect("the template is valid"));
             if bar.is_hidden() {
-                self.note(format_args!("Uploading {}", indicatif::HumanBytes(total_bytes)));
+                self.note(format_args!("Uploading {}", size(total_bytes)));
             }
             bar
         });
@@ -104,6 +126,15 @@ pub fn for_terminal(problem: Problem) -> Problem {
     Problem { hint: hint.into(), ..problem }
 }
 
+/// In the units of the window and the log.
+pub fn size(bytes: u64) -> impl Display {
+    ByteSize(bytes).display().si()
+}
+
+pub fn name_taken_hint(free: impl Display) -> String {
+    format!("\"{free}\" is free. Publish with `--slug {free}`, or with `--app` to replace that app")
+}
+
 pub fn log_text(lines: &[LogLine]) -> String {
     let mut text = String::new();
     for line in lines {
@@ -119,14 +150,14 @@ pub fn log_text(lines: &[LogLine]) -> String {
     text
 }
 
-/// Says whether it was written. Colours go only where they are wanted.
-fn write(mut stream: impl RawStream + AsLockedWrite, text: &str) -> bool {
+/// Colours go only where they are wanted.
+fn write(mut stream: impl RawStream + AsLockedWrite, text: &str) -> io::Result<()> {
     // A long log is nearly all plain, and this test is many times faster than parsing it.
     let is_plain = |byte| matches!(byte, b'\n' | b'\t' | b' '..=b'~');
     if text.bytes().fold(true, |all, byte| all & is_plain(byte)) {
-        return stream.write_all(text.as_bytes()).is_ok();
+        return stream.write_all(text.as_bytes());
     }
-    AutoStream::auto(stream).write_all(harmless(text).as_bytes()).is_ok()
+    AutoStream::auto(stream).write_all(harmless(text).as_bytes())
 }
 
 /// Keeps colours, and drops every other order that a log or a name could give a terminal.

@@ -59,7 +59,7 @@ impl Workspace {
         };
         let running = running.ok_or_else(|| {
             let hint = "To take back what is live, roll back. To drop a waiting press, discard it";
-            Problem::new(Code::TooLate, "It is too late to cancel: no build is running", hint)
+            Problem::new(Code::TooLate, "No build is running", hint)
         })?;
         self.check_agent(id, running.target)?;
         let remote = self.reach(&self.placed(id)?.1).await?;

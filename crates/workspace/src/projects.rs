@@ -92,7 +92,7 @@ impl Workspace {
             if let Some(other) = db.project_at(&folder)?.filter(|it| it.id != id && !it.removed)
                 && (other.server.is_some() || !db.open_presses_of(other.id)?.is_empty())
             {
-                let message = format!("That folder is the project \"{}\"", other.slug);
+                let message = format!("That folder is the project \"{}\"", other.name());
                 let hint = "Choose another folder, or remove that project first";
                 return Err(Problem::new(Code::InvalidRequest, message, hint));
             }

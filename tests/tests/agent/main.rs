@@ -194,6 +194,8 @@ async fn every_tool_is_typed_and_says_whether_it_changes_anything() {
             (&tool["inputSchema"]["type"], &tool["outputSchema"]["type"]),
             (&json!("object"), &json!("object"))
         );
+        // Validators warn of a format that JSON Schema does not define, and strict ones refuse it.
+        assert!(!tool.to_string().contains(r#""format":"uint"#), "{tool}");
         match tool["annotations"]["readOnlyHint"] == true {
             true => read_only.push(tool["name"].as_str().unwrap().to_owned()),
             false => assert_eq!(tool["annotations"]["destructiveHint"], true),

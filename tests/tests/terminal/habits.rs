@@ -64,7 +64,7 @@ async fn terminal_gets_colours_and_a_progress_bar_unless_it_asks_for_no_colour()
         Running::start(command).finish()
     };
     let coloured = on_a_terminal("").await.stdout;
-    assert!(coloured.contains("\x1b[32m") && coloured.contains("MiB of 1.00 MiB"), "{coloured:?}");
+    assert!(coloured.contains("\x1b[32m") && coloured.contains("B of 1.05 MB"), "{coloured:?}");
     let plain = on_a_terminal("1").await.stdout;
     assert!(plain.contains("Up to date") && !plain.contains('\x1b'), "{plain:?}");
 }
@@ -84,4 +84,33 @@ async fn every_command_has_an_example_and_completes() {
         );
         assert!(completions.contains(&format!("shiponce,{name})")), "{name}");
     }
+}
+
+#[tokio::test]
+async fn result_that_cannot_be_written_is_a_failure() {
+    let home = Home::local();
+    let full = std::fs::File::create("/dev/full").unwrap();
+    let run = home.command(home.path(), &["completions", "zsh"]).stdout(full).output().unwrap();
+    let said = String::from_utf8_lossy(&run.stderr);
+    assert!(run.status.code() == Some(1) && said.contains("No space left"), "{run:?}");
+}
+
+#[tokio::test]
+async fn bad_usage_has_a_hint_and_a_json_value_like_any_error() {
+    let home = Home::local();
+    let run = home.run(home.path(), &["promote", "--json"]).await;
+    assert!(run.code == 2 && run.stderr.contains("\nhint: "), "{run:#?}");
+    let printed: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(printed["error"]["code"], "invalid_request");
+}
+
+#[tokio::test]
+async fn publish_names_a_project_above_the_current_folder_and_a_site_that_it_leaves_behind() {
+    let server = Server::started(&[]).await;
+    let (home, site) = (Home::of(server.url()), Site::new("blog", "one"));
+    site.write("drafts/index.html", "draft");
+    let link = home.publish(&site).await;
+    let run = home.run(site.path().join("drafts"), &["publish", "--server", "local"]).await;
+    assert!(run.stderr.contains(&format!("Publishing {}", site.path().display())), "{run:#?}");
+    assert!(run.stderr.contains(&format!("{link} stays up")), "{run:#?}");
 }

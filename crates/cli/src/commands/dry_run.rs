@@ -2,12 +2,14 @@
 
 use std::{fmt::Write, path::Path};
 
-use indicatif::HumanBytes;
 use shiponce_protocol::Result;
 use shiponce_workspace::{ChangeKind, Inspection};
 
 use super::Terminal;
-use crate::{arguments::Publish, printer::BOLD};
+use crate::{
+    arguments::Publish,
+    printer::{BOLD, size},
+};
 
 impl Terminal<'_> {
     pub(super) async fn dry_run(self, options: Publish) -> Result<()> {
@@ -30,9 +32,12 @@ fn describe(inspection: &Inspection) -> Result<String, std::fmt::Error> {
     if let Some(build) = &plan.recipe.build {
         writeln!(text, "{BOLD}Build{BOLD:#}     {}", build.command)?;
     }
+    if let Some(release) = &plan.recipe.release {
+        writeln!(text, "{BOLD}Release{BOLD:#}   {}", release.command)?;
+    }
     let noun = if *files == 1 { "file" } else { "files" };
-    writeln!(text, "{BOLD}Snapshot{BOLD:#}  {files} {noun}, {}", HumanBytes(*bytes))?;
-    writeln!(text, "{BOLD}Upload{BOLD:#}    at most {}", HumanBytes(*upload_bytes))?;
+    writeln!(text, "{BOLD}Snapshot{BOLD:#}  {files} {noun}, {}", size(*bytes))?;
+    writeln!(text, "{BOLD}Upload{BOLD:#}    at most {}", size(*upload_bytes))?;
     match changes.as_deref() {
         None => text += "\nThe server can't be asked what is live, so the changes are not known\n",
         Some([]) => text += "\nNo file differs from what is live\n",
@@ -44,18 +49,19 @@ fn describe(inspection: &Inspection) -> Result<String, std::fmt::Error> {
                     ChangeKind::Changed => "changed",
                     ChangeKind::Removed => "removed",
                 };
-                writeln!(text, "{kind:9} {}", change.path)?;
+                writeln!(text, "{kind:9} {}", on_one_line(&change.path))?;
             }
         }
     }
     for out in left_out {
-        writeln!(text, "left out  {}: {}", out.path, out.reason)?;
+        writeln!(text, "left out  {}: {}", on_one_line(&out.path), out.reason)?;
     }
     for path in private {
-        writeln!(
-            text,
-            "{BOLD}private?{BOLD:#}  {path} looks like a backup or a database, and would be sent"
-        )?;
+        writeln!(text, "{BOLD}private?{BOLD:#}  {} would be sent", on_one_line(path))?;
     }
     Ok(text)
+}
+
+fn on_one_line(path: &str) -> String {
+    path.replace('\n', "\\n").replace('\x1b', "\\e")
 }

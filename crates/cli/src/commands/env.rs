@@ -11,6 +11,9 @@ impl Terminal<'_> {
         let (project, verb, names) = match command {
             Env::List => {
                 let variables = self.current().await?.variables;
+                if variables.is_empty() {
+                    self.printer.note("This project has no variable");
+                }
                 let lines = variables.iter().map(|it| {
                     format!("{}{}\n", it.name, if it.previews { "  (previews too)" } else { "" })
                 });

@@ -102,6 +102,9 @@ impl Terminal<'_> {
             loop {
                 let lines = self.workspace.runtime_log(project, after.as_deref()).await?.lines;
                 after = lines.last().map(|line| line.cursor.clone()).or(after);
+                if after.is_none() && !follow {
+                    self.printer.note("No container of this app has printed anything");
+                }
                 let text: String = lines.iter().flat_map(|line| [&line.text, "\n"]).collect();
                 if self.printer.json {
                     kept.extend(lines);

@@ -1,19 +1,19 @@
 //! Commands that press, and tell the story of the press.
 
-use std::process::ExitCode;
+use std::{path::Path, process::ExitCode};
 
 use futures_util::future::try_join_all;
 use serde_json::json;
-use shiponce_protocol::{Code, Problem, ProjectId, Result, Target};
+use shiponce_protocol::{Code, Problem, Result, Target};
 use shiponce_workspace::{
     Destination, News, PressOptions, Pressed, Role,
-    view::{Report, Verdict},
+    view::{ProjectView, Report, Verdict},
 };
 
 use super::{Terminal, local_time};
 use crate::{
     arguments::Publish,
-    printer::{DIM, GOOD, for_terminal, log_text},
+    printer::{DIM, GOOD, for_terminal, log_text, name_taken_hint},
     signals::leave_request,
 };
 
@@ -41,8 +41,13 @@ impl Terminal<'_> {
                 Some(folder) => self.workspace.add_project(folder)?,
                 None => self.project_or_new()?,
             };
+            let before = self.workspace.project(project)?;
+            let here = Path::new(".").canonicalize();
+            if options.dir.is_none() && here.is_ok_and(|here| here != Path::new(&before.folder)) {
+                self.printer.note(format_args!("Publishing {}", before.folder));
+            }
             let confirm_replaced = self.workspace.direct(project, &destination).await?;
-            self.tell_of_server(project)?;
+            self.tell_of_server(&before)?;
             let (rebuild, force) = (options.force, options.force);
             self.workspace
                 .press(project, PressOptions { target, rebuild, force, confirm_replaced })
@@ -52,9 +57,12 @@ impl Terminal<'_> {
         self.tell(pressing.await, served, options.detach).await
     }
 
-    fn tell_of_server(self, project: ProjectId) -> Result<()> {
-        if let Some(named) = self.workspace.passed_over_server(project)? {
-            let own = self.workspace.project(project)?.server.url;
+    fn tell_of_server(self, before: &ProjectView) -> Result<()> {
+        let own = self.workspace.project(before.id)?.server.url;
+        if let Some(link) = before.url.as_ref().filter(|_| own != before.server.url) {
+            self.printer.note(format_args!("note: The project has moved, and {link} stays up"));
+        }
+        if let Some(named) = self.workspace.passed_over_server(before.id)? {
             let own = own.as_deref().unwrap_or("the local server");
             self.printer.note(format_args!(
                 "note: This project stays with {own}. `--server {named}` moves it"
@@ -158,9 +166,7 @@ impl Terminal<'_> {
     fn announce(self, mut report: Report, served: &str, prefix: &str) -> Report {
         report.error = report.error.map(for_terminal);
         if let (Some(error), Some(free)) = (&mut report.error, &report.suggestion) {
-            error.hint = format!(
-                "\"{free}\" is free. Publish with `--slug {free}`, or with `--app` to replace that app"
-            );
+            error.hint = name_taken_hint(free);
         }
         let say = |text: &str| self.printer.note(format_args!("{prefix}{text}"));
         match (report.outcome, &report.error) {

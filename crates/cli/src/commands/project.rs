@@ -6,12 +6,12 @@ use serde_json::json;
 use shiponce_protocol::{Action, Code, Deployment, Problem, Result, Target};
 use shiponce_workspace::{
     Destination,
-    press::Stage,
+    press::{Hold, Stage},
     view::{ProjectView, State},
 };
 
 use super::{Terminal, local_time};
-use crate::printer::{BOLD, for_terminal};
+use crate::printer::{BOLD, for_terminal, name_taken_hint};
 
 /// The mirror answers for a server that takes longer.
 const REFRESH_PATIENCE: Duration = Duration::from_secs(3);
@@ -46,17 +46,26 @@ impl Terminal<'_> {
         if let Some(url) = &view.url {
             row("Link", url);
         }
+        if let State::PreviewReady { .. } = view.state
+            && let Some(url) = view.latest.as_ref().and_then(|latest| latest.url.as_ref())
+        {
+            row("Preview", url);
+        }
         if let Some(live) = &view.live {
             let at = local_time(live.ended_at.unwrap_or(live.started_at));
             row("Live", &format!("deployment {} since {at}, by {}", live.number, live.started_by));
         }
         for press in view.waiting.iter().filter(|it| matches!(it.stage, Stage::Behind { .. })) {
-            row("Next", &format!("the press of {}", local_time(press.made_at)));
+            let what = deed(press.action, press.target);
+            row("Next", &format!("the {what} of {}", local_time(press.made_at)));
         }
         row("Server", view.server.url.as_deref().unwrap_or("this computer"));
         row("Folder", &view.folder);
         self.printer.result(&view, text);
         match view.state {
+            State::Held { hold: Hold::SlugTaken { suggestion, .. }, .. } => {
+                self.printer.hint(&name_taken_hint(suggestion));
+            }
             State::Held { hold, .. } => self.printer.hint(&for_terminal(hold.problem()).hint),
             State::Failed { problem, .. } => self.printer.hint(&for_terminal(problem).hint),
             State::Queued { .. } => self
@@ -74,7 +83,7 @@ impl Terminal<'_> {
         }
         self.printer.result(
             &json!({ "deployments": history }),
-            history.iter().map(entry).collect::<String>(),
+            history.iter().map(|it| entry(it, &history)).collect::<String>(),
         );
         Ok(())
     }
@@ -121,17 +130,28 @@ impl Terminal<'_> {
     }
 }
 
-fn entry(deployment: &Deployment) -> String {
-    let Deployment { number, started_at, started_by, ended_at, .. } = deployment;
-    let what = match (deployment.action, deployment.target) {
-        (Action::Publish, Target::Preview) => json!(Target::Preview),
-        (action, _) => json!(action),
-    };
-    let (what, status) = (what.as_str().unwrap_or_default(), json!(deployment.status));
+fn deed(action: Action, target: Target) -> &'static str {
+    match (action, target) {
+        (Action::Publish, Target::Preview) => "preview",
+        (Action::Publish, Target::Live) => "publish",
+        (Action::Rollback, _) => "rollback",
+        (Action::Promote, _) => "promotion",
+        (Action::Unpublish, _) => "unpublish",
+    }
+}
+
+fn entry(deployment: &Deployment, history: &[Deployment]) -> String {
+    let Deployment { number, started_at, started_by, ended_at, action, .. } = deployment;
+    let (mut what, status) =
+        (deed(*action, deployment.target).to_owned(), json!(deployment.status));
+    if let Some(source) = history.iter().find(|it| Some(it.id) == deployment.source) {
+        let link = if *action == Action::Rollback { "to" } else { "of" };
+        what += &format!(" {link} {}", source.number);
+    }
     let took = ended_at.map(|at| format!("{:.1}s", (at - started_at) as f64 / 1000.0));
     let link = deployment.url.as_ref().filter(|_| deployment.target == Target::Preview);
     format!(
-        "{number:>4}  {:11}  {what:9}  {}  {:>7}  {started_by}{}\n",
+        "{number:>4}  {:11}  {what:16}  {}  {:>7}  {started_by}{}\n",
         status.as_str().unwrap_or_default(),
         local_time(*started_at),
         took.unwrap_or_default(),

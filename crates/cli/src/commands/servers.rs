@@ -36,13 +36,19 @@ impl Terminal<'_> {
                 return Ok(());
             }
         }
-        Err(Problem::new(Code::NotFound, "There is no such login", "There is nothing to do"))
+        let hint = "Give the address as it was given to `shiponce login`, if there was a login";
+        Err(Problem::new(Code::NotFound, "There is no login to forget", hint))
     }
 
     pub(super) async fn local(self, command: Local) -> Result<()> {
         let running = match command {
             Local::Start => Some(self.workspace.start_local().await?),
-            Local::Stop => self.workspace.stop_local().await.map(|_| None)?,
+            Local::Stop => {
+                if self.workspace.stop_local().await? {
+                    self.printer.note("Stopped. Its links work again when it is next started");
+                }
+                None
+            }
             Local::Status => self.workspace.local_status().await?,
         };
         match running {

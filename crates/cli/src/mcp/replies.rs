@@ -128,7 +128,7 @@ fn what_to_mend(report: &Report) -> String {
         _ if report.outcome == Verdict::Failed => {
             "The build failed, and what was live is still live. Mend the cause, then publish again. read_log has the whole log."
         }
-        _ => "Nothing was published. Follow the error's hint.",
+        _ => "This call changed nothing. Follow the error's hint.",
     }
     .into()
 }

@@ -1,12 +1,20 @@
 //! The tools, with their arguments and annotations.
 
-use std::time::Duration;
+use std::{
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use rmcp::{
-    Json, RoleServer, ServerHandler, handler::server::wrapper::Parameters, service::RequestContext,
+    Json, RoleServer, ServerHandler,
+    handler::server::{router::tool::ToolRouter, wrapper::Parameters},
+    service::RequestContext,
     tool, tool_handler, tool_router,
 };
-use schemars::JsonSchema;
+use schemars::{
+    JsonSchema, Schema,
+    transform::{RestrictFormats, Transform},
+};
 use serde::Deserialize;
 use shiponce_protocol::{Code, DeploymentId, PressId, Problem, ProjectId, Result, Target};
 use shiponce_workspace::{
@@ -26,7 +34,7 @@ const REFRESH_PATIENCE: Duration = Duration::from_secs(3);
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct InFolder {
-    /// The project's folder. The default is the one that this server was started for.
+    /// The project's folder: absolute, or relative to this server's first folder, the default.
     path: Option<String>,
 }
 
@@ -34,7 +42,7 @@ struct InFolder {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Publish {
-    /// The project's folder. The default is the one that this server was started for.
+    /// The project's folder: absolute, or relative to this server's first folder, the default.
     path: Option<String>,
     /// Publish at an unguessable link, and leave what is live alone.
     #[serde(default)]
@@ -61,6 +69,7 @@ struct ReadLog {
     #[serde(default)]
     after: u64,
     /// The most lines to return. The default is 200.
+    #[schemars(range(min = 1))]
     limit: Option<usize>,
 }
 
@@ -190,7 +199,21 @@ impl Agent {
     }
 }
 
+/// The tools, less the formats that name Rust's integers, of which clients' validators warn.
+static TOOLS: LazyLock<ToolRouter<Agent>> = LazyLock::new(|| {
+    let mut router = Agent::tool_router();
+    for tool in router.map.values_mut().map(|route| &mut route.attr) {
+        for object in std::iter::once(&mut tool.input_schema).chain(&mut tool.output_schema) {
+            let mut schema = Schema::from((**object).clone());
+            RestrictFormats::default().transform(&mut schema);
+            *object = Arc::new(std::mem::take(schema.ensure_object()));
+        }
+    }
+    router
+});
+
 #[tool_handler(
+    router = TOOLS,
     name = "shiponce",
     instructions = "Publishes folders as sites and apps. Only one build of an app runs at a time. \
         `publish_in_progress` and `queued` are not failures: follow each reply's `instruction`."

@@ -114,6 +114,8 @@ impl Agent {
         tokio::select! {
             progress = waiting => progress,
             failed = telling => failed,
+            // The client has withdrawn the call, and reads no reply. The press goes on.
+            () = context.ct.cancelled() => Err(Problem::internal("the call was withdrawn")),
         }
     }
 }
