@@ -64,16 +64,18 @@ async fn changes_follow_the_folder_and_name_what_is_private_or_left_out() {
     site.write(format!("記事/{}/<img src=x>.html", "a-long-folder-name-".repeat(8)), [b'x'; 2000]);
     site.write("backup.sql", "secret");
     site.write(".env", "PASSWORD=secret");
-    window.sees("main", "2 added, 1 changed, 1 removed").await;
+    window.sees("main", "1 added, 1 changed, 1 removed").await;
     window.sees("main", "2.0 kB to upload").await;
     window.sees(FILES, "<img src=x>.html").await;
     assert_eq!(window.count("main img").await, 0);
-    window.sees(STATE, "backup.sql looks private").await;
+    window.sees("[aria-label='Kept back']", "backup.sql").await;
     window.sees(PROJECTS, "Changed").await;
     window.click("Left out").await;
     window.sees("details", "environment file").await;
     window.audit("changes").await;
 
+    site.write(".shiponceignore", "!backup.sql");
+    window.sees(STATE, "backup.sql looks private").await;
     site.write(".shiponceignore", "backup.sql");
     window.stops_seeing(STATE, "looks private").await;
     window.sees("details", "listed in .shiponceignore").await;
@@ -141,7 +143,9 @@ async fn every_project_of_a_long_list_can_be_reached_by_keys_and_by_scrolling() 
     window.stops_seeing(PROJECTS, "site-00").await;
     window.run(&format!("document.querySelector('{PROJECTS}').scrollTop = 0"), &[]).await;
     window.sees(PROJECTS, "site-00").await;
+    window.fill("Search projects", "site-3").await;
+    window.holds("document.querySelectorAll('nav [role=option]').length === 10").await;
     window.enter("Search projects", "site-3").await;
     window.sees("h1", "site-30").await;
-    window.holds("document.querySelectorAll('nav [role=option]').length === 10").await;
+    window.sees(PROJECTS, "site-29").await;
 }

@@ -39,10 +39,11 @@
       {#if !findings.differs}
         <Blank icon={CheckCheck} title="No changes">
           What is live matches the folder: {count(findings.files, "file")}, {bytes(findings.bytes)}.
+          {#if project.variables.length > 0}A changed variable applies from the next press.{/if}
         </Blank>
       {:else if !findings.tally}
         <Blank icon={CloudOff} title="The folder differs from what is live">
-          The files can be listed when the server is back. You can publish meanwhile.
+          The files can be listed once the server can be asked. You can publish meanwhile.
         </Blank>
       {:else if counts.length === 0}
         <Blank icon={CheckCheck} title={project.live ? "Only the recipe changed" : "No files yet"}>

@@ -1,16 +1,17 @@
 <!-- How long the latest builds took, oldest first. -->
 <script lang="ts">
-  import type { Deployment } from "../bindings";
+  import type { Deployment, Status } from "../bindings";
   import { duration } from "../format";
   import { timeTaken } from "./status";
 
   const { deployments, usual }: { deployments: Deployment[]; usual: number | null } = $props();
 
   const BARS = 24;
+  const RAN_TO_ITS_END: Status[] = ["live", "ready", "failed"];
 
   const bars = $derived(
     deployments
-      .filter(({ action, ended_at }) => action === "publish" && ended_at !== null)
+      .filter(({ action, status }) => action === "publish" && RAN_TO_ITS_END.includes(status))
       .slice(0, BARS)
       .map((deployment) => ({ ...deployment, ms: timeTaken(deployment) ?? 0 }))
       .reverse(),

@@ -38,11 +38,11 @@
     <StateMark mark={statusMarks[entry.status]} />
     <div class="grow">
       <div class="row">
+        <span class="soft figures">#{entry.number}</span>
         <span class="title figures">
           {deed(entry)}
           {#if source}{entry.action === "rollback" ? "to" : "of"} #{source.number}{/if}
         </span>
-        <span class="soft figures">#{entry.number}</span>
         {#if statusWords[entry.status]}<span class="tag">{statusWords[entry.status]}</span>{/if}
       </div>
       <p class="soft small clip" title="{dateAndTime(entry.started_at)}, by {author}">

@@ -40,21 +40,19 @@
     {/if}
   </div>
 {/if}
-{#if trouble && (project.synced_at || !isTold)}
+{#if trouble && !isTold}
   <div class="strip">
     <CloudOff />
     <p class="grow soft" title={trouble.message}>
-      {#if !isTold}
-        {project.server.url ? serverName(project.server) : "The local server"}
-        {needsLogin ? "asks for a login." : "can't be reached."}
-      {/if}
+      {project.server.url ? serverName(project.server) : "The local server"}
+      {needsLogin ? "asks for a login." : "can't be reached."}
       {#if project.synced_at}
         What you see is from {ago(project.synced_at)}.
       {:else}
         A press is saved until it can be sent.
       {/if}
     </p>
-    {#if needsLogin && !isTold}
+    {#if needsLogin}
       <button class="button" onclick={() => (view.login = project.server.url ?? "")}>
         Log in…
       </button>

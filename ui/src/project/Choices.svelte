@@ -17,6 +17,11 @@
 
   const state = $derived(project.state);
 
+  async function startOver() {
+    await call("start_over", project.id);
+    view.show("changes");
+  }
+
   function replace(held: PressId, author: string) {
     const question = {
       title: "Replace what is live?",
@@ -51,7 +56,7 @@
   {/if}
   <Discard press={state.press} />
 {:else if state.kind === "failed" && state.problem.code === "folder_replaced"}
-  {@render choice("Add as a new project", () => attempt(call("start_over", project.id)))}
+  {@render choice("Add as a new project", () => attempt(startOver()))}
   {@render choice("Replace the site", () => attempt(press(project.id, "replace")))}
 {:else if state.kind === "failed" && state.deployment}
   {const manner = $derived(project.latest?.target === "preview" ? "preview" : "rebuild")}

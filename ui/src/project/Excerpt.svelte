@@ -5,7 +5,6 @@
   import { call } from "../state/backend";
   import { picture } from "../state/picture.svelte";
   import { Latest } from "../state/task.svelte";
-  import { view } from "../state/view.svelte";
 
   const { deployment }: { deployment: DeploymentId } = $props();
 
@@ -21,12 +20,7 @@
 
 {#if excerpt.value?.length}
   <!-- svelte-ignore a11y_no_noninteractive_tabindex (it scrolls) -->
-  <div
-    class={["excerpt selectable", { beside: view.tab === "log" }]}
-    role="group"
-    aria-label="Lines around the error"
-    tabindex="0"
-  >
+  <div class="excerpt selectable" role="group" aria-label="Lines around the error" tabindex="0">
     <div>
       {#each excerpt.value as row (row.number)}<LogRow {row} />{/each}
     </div>
@@ -47,9 +41,9 @@
     min-width: 100%;
   }
 
-  /* A short window has room for these lines or for the log, but not for both. */
+  /* A short window has room for these lines or for a tab, but not for both. */
   @media (max-height: 600px) {
-    .beside {
+    .excerpt {
       display: none;
     }
   }

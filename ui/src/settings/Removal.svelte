@@ -2,15 +2,19 @@
   import type { ProjectView } from "../bindings";
   import { call } from "../state/backend";
   import { afterAsking } from "../state/feedback.svelte";
+  import { picture } from "../state/picture.svelte";
   import Section from "./Section.svelte";
 
   const { project }: { project: ProjectView } = $props();
 
   function unpublish() {
     const { id, name, url } = project;
+    const effect = picture.survey?.findings?.plan.recipe.release
+      ? "The other host keeps the site until you take it down there."
+      : `${url ?? "The link"} stops working.`;
     const question = {
       title: `Unpublish ${name}?`,
-      body: `${url ?? "The link"} stops working. History, variables and volumes are kept.`,
+      body: `${effect} History, variables and volumes are kept.`,
       yes: "Take it offline",
       destructive: true,
     };

@@ -36,9 +36,15 @@
     afterAsking(question, () => call("log_out", url));
   }
 
-  function condition({ url, trouble }: ServerView): string {
-    if (trouble) return trouble.code === "unauthorized" ? "Needs a login" : "Can't be reached";
-    return url ? "" : "Links open only here";
+  function needsLogin({ url, trouble }: ServerView): boolean {
+    const isKnown = picture.overview.servers.some((known) => known.url === url);
+    return !isKnown || trouble?.code === "unauthorized";
+  }
+
+  function condition(server: ServerView): string {
+    if (needsLogin(server)) return "Needs a login";
+    if (server.trouble) return "Can't be reached";
+    return server.url ? "" : "Links open only here";
   }
 </script>
 
@@ -49,7 +55,7 @@
       <span class="clip name" title={url}>{serverName(server)}</span>
       {#if url === project.server.url}<span class="tag">This project</span>{/if}
       <span class="grow clip soft small">{condition(server)}</span>
-      {#if url && server.trouble?.code === "unauthorized"}
+      {#if url && needsLogin(server)}
         <button class="button" onclick={() => (view.login = url)}>Log in…</button>
       {:else if url}
         <button class="button quiet" onclick={() => logOut(url)}>Log out</button>

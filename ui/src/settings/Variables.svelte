@@ -118,6 +118,15 @@
   }
 
   [type="checkbox"] {
+    width: 13px;
+    height: 13px;
     accent-color: var(--accent);
+  }
+
+  /* WebKitGTK fills an empty box with white, which in the dark theme reads as ticked. */
+  [type="checkbox"]:not(:checked) {
+    border: 1px solid var(--ink-soft);
+    border-radius: 3px;
+    appearance: none;
   }
 </style>

@@ -17,7 +17,7 @@
   const ROW_PX = 31;
   const SPARE_ROWS = 6;
   const words: Record<Mark, string> = {
-    unpublished: "New",
+    unpublished: "Not live",
     publishing: "Publishing",
     queued: "Queued",
     held: "Needs you",

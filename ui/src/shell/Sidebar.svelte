@@ -24,6 +24,7 @@
   function choose(id: ProjectId) {
     attempt(call("show_project", id));
     view.drawer = false;
+    query = "";
   }
 
   function onkeydown(event: KeyboardEvent) {
