@@ -59,6 +59,15 @@ pub fn by_name(name: &str) -> Option<Reason> {
         .then_some(Reason::PrivateKey)
 }
 
+/// Judges the name of a file. A folder of such a name is a manual's page.
+pub fn by_file_name(name: &str) -> Option<Reason> {
+    let name = name.to_ascii_lowercase();
+    (is_among(&name, CREDENTIAL_FILES)
+        || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || name.starts_with("client_secret") && name.ends_with(".json"))
+    .then_some(Reason::Credentials)
+}
+
 /// Judges a file by its first chunk. Some endings are secret unless the content shows otherwise:
 /// `.key` is also a Keynote talk, `.pem` a certificate, and `.env` a Babylon.js texture.
 pub fn by_start(name: &str, start: &[u8]) -> Option<Reason> {
@@ -66,9 +75,6 @@ pub fn by_start(name: &str, start: &[u8]) -> Option<Reason> {
     let holds = |text: &str| memmem::find(start, text.as_bytes()).is_some();
     if is("env") && !start.starts_with(b"\x86\x16") {
         return Some(Reason::EnvFile);
-    }
-    if is_credential_file(name) {
-        return Some(Reason::Credentials);
     }
     let is_key = if is("pem") || is("key") {
         let is_public = ["BEGIN CERTIFICATE", "PUBLIC KEY"].into_iter().any(holds);
@@ -80,14 +86,6 @@ pub fn by_start(name: &str, start: &[u8]) -> Option<Reason> {
         starts_as_key(start) || holds_key(start)
     };
     is_key.then_some(Reason::PrivateKey)
-}
-
-/// The names under which tools save credentials. A folder of such a name is a manual's page.
-fn is_credential_file(name: &str) -> bool {
-    let name = name.to_ascii_lowercase();
-    is_among(&name, CREDENTIAL_FILES)
-        || CREDENTIAL_ENDINGS.iter().any(|ending| name.ends_with(ending))
-        || name.starts_with("client_secret") && name.ends_with(".json")
 }
 
 fn starts_as_key(bytes: &[u8]) -> bool {

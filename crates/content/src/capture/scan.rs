@@ -175,6 +175,10 @@ pub fn check_place(place: &Path, within: &Path) -> Result<(), Reason> {
     if let Some(reason) = inner.iter().find_map(|part| secrets::by_name(&part.to_string_lossy())) {
         return Err(reason);
     }
+    let name = place.file_name().unwrap_or_default().to_string_lossy();
+    if let Some(reason) = secrets::by_file_name(&name).filter(|_| place.is_file()) {
+        return Err(reason);
+    }
     let mut folders = place.ancestors().take(inner.iter().count());
     if folders.any(|folder| folder.join(DATA_MARKER).exists()) {
         return Err(Reason::DataFolder);

@@ -87,7 +87,7 @@ impl Rules {
         let output = recipe.output.clone().unwrap_or_default();
         rules.shown = match (&recipe.container, &recipe.build) {
             (None, None) => vec![output.clone()],
-            _ => COPIED.iter().map(|folder| folder.to_string()).collect(),
+            _ => COPIED.iter().map(|it| it.to_string()).chain(recipe.output.clone()).collect(),
         };
         if let Some(container) = &recipe.container {
             rules.docker = Dockerignore::read(root, &container.dockerfile)?;
@@ -172,7 +172,8 @@ impl Rules {
 
     pub fn judge(&self, scope: &Scope, folder: &str, name: &str, is_folder: bool) -> Verdict {
         let is_outside = scope.reach == Reach::Passing(None);
-        if let Some(reason) = secrets::by_name(name) {
+        let as_file = || secrets::by_file_name(name).filter(|_| !is_folder);
+        if let Some(reason) = secrets::by_name(name).or_else(as_file) {
             let is_on_the_way = || {
                 let path = text::join(folder, name);
                 self.served.as_ref().is_some_and(|served| *served == path || lies_in(served, &path))

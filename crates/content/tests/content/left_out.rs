@@ -253,3 +253,12 @@ fn files_that_tools_keep_credentials_in_stay_out_of_a_builds_output() {
     }
     assert_eq!(project.take_output("dist").unwrap().files, ["kubeconfig/index.html"]);
 }
+
+#[test]
+fn what_looks_private_stays_out_of_a_folder_that_a_build_works_in_and_then_serves() {
+    let recipe = ("shiponce.toml", "[build]\ncommand = 'make css'\noutput = '.'");
+    let files = [recipe, ("index.html", ""), ("secrets.yml", ""), ("admin-token", "")];
+    let taken = Project::with(&files).take();
+    assert_eq!(taken.files, ["index.html"]);
+    assert!(taken.left_out().contains(&("admin-token", Reason::Credentials)));
+}
