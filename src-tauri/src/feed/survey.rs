@@ -165,7 +165,7 @@ impl Findings {
             tally: inspection.changes.as_ref().map(tally),
             left_out: Sample::of(left_out, LISTED_LEFT_OUT),
             private: Sample::of(inspection.private.iter().cloned(), LISTED_PRIVATE),
-            kept_back: Sample::of(kept_back.into_iter(), LISTED_PRIVATE),
+            kept_back: Sample::of(kept_back, LISTED_PRIVATE),
         }
     }
 }
