@@ -21,7 +21,7 @@ mod tree;
 
 pub use capture::{CacheUpdate, Capture, HashCache, capture, capture_output};
 pub use diff::*;
-pub use dockerfile::Dockerfile;
+pub use dockerfile::{Dockerfile, Reach};
 pub use env::parse_env;
 pub use left_out::*;
 pub use object::*;

@@ -120,11 +120,13 @@ async fn nothing_of_one_app_can_reach_another_or_the_servers_loopback() {
     assert_eq!(publish().await, "apart\napart\n");
     until("one network", async || (rig.podman.networks().len() == 1).then_some(())).await;
 
-    rig.site.write("Dockerfile", format!("{DOCKERFILE}RUN --network=host true"));
-    assert_eq!(
-        rig.start("v2").finish().await.ended("failed", 1)["error"]["code"],
-        "invalid_recipe"
-    );
+    let image = rig.podman.run(["inspect", "--format={{.Image}}", name]);
+    for step in ["RUN --network=host true".into(), format!("COPY --from={image:.4} /version /")] {
+        other.write("shiponce.toml", "");
+        other.write("Dockerfile", format!("{DOCKERFILE}{step}"));
+        let run = rig.home.run(&other, &["publish", "--json"]).await;
+        assert_eq!(run.ended("failed", 1)["error"]["code"], "invalid_recipe");
+    }
 }
 
 #[tokio::test]

@@ -6,7 +6,7 @@ use std::{
 };
 
 use bollard::models::ImageConfig;
-use shiponce_content::{Dockerfile, Snapshot, is_public_variable};
+use shiponce_content::{Dockerfile, Reach, Snapshot, is_public_variable};
 use shiponce_protocol::{Code, Container, Problem, Result};
 use shiponce_store::Served;
 
@@ -37,9 +37,10 @@ pub async fn build(work: &Work, snapshot: &Snapshot, container: &Container) -> R
         )
     })?;
     let dockerfile = Dockerfile::parse(&dockerfile);
-    refuse_unsupported(&dockerfile, &container.dockerfile, engine, config.builds)?;
-    work.step(Stage::Image.name());
     let variables = bench.variables();
+    let reach = dockerfile.reach(&variables).filter(|_| config.builds == Builds::Container);
+    refuse_unsupported(&dockerfile, &container.dockerfile, engine, reach)?;
+    work.step(Stage::Image.name());
     supply_public_variables(&bench, &variables)?;
     let (folder, context) = (bench.folder.clone(), work.shared.scratch.loose());
     let packing = move || archive::pack(&folder, Path::new("."), &context.0).map(|()| context);
@@ -95,19 +96,31 @@ fn refuse_unsupported(
     dockerfile: &Dockerfile,
     name: &str,
     engine: &Engine,
-    builds: Builds,
+    reach: Option<(usize, Reach)>,
 ) -> Result<()> {
-    let (line, fault, hint) = if let Some(line) =
-        dockerfile.here_document().filter(|_| !engine.is_podman)
-    {
-        // It reports no error: it runs the command with no input, and goes on.
-        let hint = "Put the text in a file of its own, and COPY that";
-        (line, "Docker's classic builder would drop this here-document", hint)
-    } else if let Some(line) = dockerfile.host_network().filter(|_| builds == Builds::Container) {
-        (line, "this server keeps builds out of its own network", "Remove `--network=host`")
-    } else {
-        return Ok(());
-    };
+    let (line, fault, hint) =
+        if let Some(line) = dockerfile.here_document().filter(|_| !engine.is_podman) {
+            // It reports no error: it runs the command with no input, and goes on.
+            let hint = "Put the text in a file of its own, and COPY that";
+            (line, "Docker's classic builder would drop this here-document", hint)
+        } else if let Some((line, reach)) = reach {
+            let (fault, hint) = match reach {
+                Reach::Network => {
+                    ("this server keeps builds out of its own network", "Remove `--network`")
+                }
+                Reach::Image => (
+                    "this could be the ID or the place of another app's image",
+                    "Name an image, as in `node:22`, or an earlier stage, as in `build`",
+                ),
+                Reach::Unclear => (
+                    "this server can't tell which image or network this asks for",
+                    "Write it with no variable in `--mount`, no space in a flag, and no escapes",
+                ),
+            };
+            (line, fault, hint)
+        } else {
+            return Ok(());
+        };
     Err(Problem::new(Code::InvalidRecipe, format!("{name}, line {line}: {fault}"), hint))
 }
 
