@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use shiponce_protocol::{Code, DeploymentId, PressId, ProjectId, Result};
+use shiponce_protocol::{Code, DeploymentId, PressId, Problem, ProjectId, Result};
 use tokio::time::{sleep, timeout};
 use tracing::Instrument;
 
@@ -126,16 +126,22 @@ impl Workspace {
                 continue;
             }
             tokio::select! {
-                biased;
-                moved = self.move_on(&press) => moved?,
-                changed = self.until_changed(&press) => changed?,
+                            biased;
+                            moved = self.move_on(&press) => moved?,
+                            changed = self.until_changed(&press) => changed?,
             }
+            self.logins.refusals.lock().remove(&id);
         }
     }
 
     /// A terminal can have a token in its environment that a window does not.
     fn may_lack_its_token(&self, press: &Press) -> bool {
         press.server.url().is_some() && press.token_mark != self.logins.token_mark()
+    }
+
+    pub(crate) fn is_about_our_token(&self, refusal: &Problem, press: &Press) -> bool {
+        matches!(refusal.code, Code::Unauthorized | Code::Forbidden)
+            && self.may_lack_its_token(press)
     }
 
     async fn move_on(&self, press: &Press) -> Result<()> {
@@ -168,18 +174,24 @@ impl Workspace {
     async fn await_end(&self, press: &Press, deployment: DeploymentId) -> Event {
         tracing::Span::current().record("deployment", tracing::field::display(deployment));
         loop {
-            match self.follow(&press.server, deployment).await {
+            let forgetting = async {
+                sleep(AFTER_A_FAULT).await;
+                self.logins.refusals.lock().remove(&press.id);
+                std::future::pending().await
+            };
+            let followed = tokio::select! {
+                followed = self.follow(&press.server, deployment) => followed,
+                never = forgetting => never,
+            };
+            match followed {
                 Ok(end) => {
                     let retry_at = next_try(press.state.tries, None);
                     return Event::Ended(deployment, Ending::of(&end, retry_at));
                 }
                 // Our token's refusal says nothing of the press.
-                Err(refusal)
-                    if refusal.code == Code::Unauthorized && self.may_lack_its_token(press) =>
-                {
-                    self.logins.lacking.lock().insert(press.server.clone(), refusal);
+                Err(refusal) if self.is_about_our_token(&refusal, press) => {
+                    self.logins.refusals.lock().insert(press.id, refusal);
                     sleep(AFTER_A_REFUSAL).await;
-                    self.logins.lacking.lock().remove(&press.server);
                 }
                 Err(problem) => {
                     tracing::info!(%problem, "the deployment can't be followed");

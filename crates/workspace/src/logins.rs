@@ -5,7 +5,7 @@ use std::{collections::HashMap, fs, path::PathBuf};
 use keyring::Entry;
 use parking_lot::Mutex;
 use shiponce_content::Kind;
-use shiponce_protocol::{App, Code, Hash, Millis, Problem, ProjectId, Result};
+use shiponce_protocol::{App, Code, Hash, Millis, PressId, Problem, ProjectId, Result};
 
 use crate::{
     Workspace,
@@ -26,8 +26,8 @@ pub struct Logins {
     token: Option<String>,
     /// By the time of the login, so that another process's new login is noticed.
     read: Mutex<HashMap<(Server, Millis), String>>,
-    /// Why this process can't follow another's press on a server, if it can't.
-    pub lacking: Mutex<HashMap<Server, Problem>>,
+    /// Why this process can't follow another's press, for each that it can't.
+    pub refusals: Mutex<HashMap<PressId, Problem>>,
 }
 
 impl Logins {
@@ -41,7 +41,7 @@ impl Logins {
             server: variable(SERVER_VARIABLE).map(|url| url.parse()).transpose().map_err(named)?,
             token: variable(TOKEN_VARIABLE).map(|token| checked(&token)).transpose()?,
             read: Mutex::default(),
-            lacking: Mutex::default(),
+            refusals: Mutex::default(),
         })
     }
 

@@ -44,6 +44,8 @@ impl Workspace {
             }
             Err(failure) => match Problem::from(failure) {
                 problem if problem.code == Code::Unauthorized => Event::LoginRefused(problem),
+                // A token for another app must not end the press.
+                problem if self.is_about_our_token(&problem, press) => Event::LoginRefused(problem),
                 problem => Event::Refused(problem),
             },
         }

@@ -165,7 +165,7 @@ impl Tracker {
         }
         // A refusal in the mirror may be of another process's token.
         let away = mirror.read(|db| db.trouble(&press.server))?;
-        let refusal = self.workspace.logins.lacking.lock().get(&press.server).cloned();
+        let refusal = self.workspace.logins.refusals.lock().get(&press.id).cloned();
         let trouble = away.filter(|it| it.code != Code::Unauthorized).or(refusal);
         let trouble = trouble.filter(|_| watched.is_some());
         Ok(match (trouble, self.away_since) {

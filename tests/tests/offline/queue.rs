@@ -191,16 +191,34 @@ async fn build_begun_elsewhere_reaches_the_mirror_by_itself() {
 
 #[tokio::test]
 async fn open_workspace_without_the_token_leaves_a_terminals_presses_to_it() {
-    terminal_publishes_beside_a_workspace_with("").await;
+    terminal_publishes_beside_a_workspace_with(&Server::started(&[]).await, "").await;
 }
 
 #[tokio::test]
 async fn open_workspace_with_a_wrong_token_leaves_a_terminals_presses_to_it() {
-    terminal_publishes_beside_a_workspace_with("stale").await;
+    terminal_publishes_beside_a_workspace_with(&Server::started(&[]).await, "stale").await;
 }
 
-async fn terminal_publishes_beside_a_workspace_with(token: &str) {
-    let (server, gate) = (Server::started(&[]).await, Gate::shut());
+#[tokio::test]
+async fn token_for_another_app_does_not_end_a_queued_press() {
+    let mut server = Server::started(&[]).await;
+    let (mut home, site) = (Home::of(server.url()), Site::new("blog", "one"));
+    let shop = Site::new("shop", "");
+    home.publish(&shop).await;
+    let made = home.json(&shop, &["token", "create", "shop", "--app", "shop"]).await;
+    server.kill();
+    home.run(&site, PUBLISH).await.ended("queued", 75);
+    server.start().await;
+
+    home.set("SHIPONCE_TOKEN", made["secret"].as_str().unwrap());
+    assert_eq!(home.run(home.path(), SYNC).await.code, 1);
+    home.set("SHIPONCE_TOKEN", TOKEN);
+    home.json(home.path(), &["sync"]).await;
+    assert_eq!(get(server.link("blog")).await.text(), "one");
+}
+
+async fn terminal_publishes_beside_a_workspace_with(server: &Server, token: &str) {
+    let gate = Gate::shut();
     let mut home = Home::of(server.url()).with("SHIPONCE_TOKEN", token);
     let site = Site::gated("blog", "one", &gate);
     let _open = Agent::start(&home, &site).await;
