@@ -44,9 +44,9 @@ pub fn read(project: &Project) -> Result<Variables> {
         }
         found.files.push(file.into());
     }
-    for (name, value) in &all {
+    for name in all.keys() {
         if is_public_variable(name) {
-            found.public.insert(name.clone(), expand(value, &all));
+            found.public.insert(name.clone(), expand(name, &all));
         } else {
             found.private.push(name.clone());
         }
@@ -60,15 +60,16 @@ pub fn is_public_variable(name: &str) -> bool {
 }
 
 /// Fills in `$NAME`, `${NAME}` and `${NAME:-default}`, as the frameworks do, also in what was
-/// filled in. A name that the files don't define is left as it is.
-fn expand(value: &str, all: &BTreeMap<String, String>) -> String {
-    let mut value = value.to_owned();
+/// filled in. A name that the files don't define is left as it is, and so is the variable's own.
+fn expand(own: &str, all: &BTreeMap<String, String>) -> String {
+    let other = |name: &str| all.get(name).filter(|_| name != own).map(String::as_str);
+    let mut value = all[own].clone();
     for _ in 0..NESTING {
         let mut parts = value.split('$');
         let mut expanded = parts.next().unwrap_or_default().to_owned();
         for part in parts {
             let is_wanted = !expanded.ends_with('\\') && expanded.len() <= VARIABLE_BYTES;
-            match fill(part, all).filter(|_| is_wanted) {
+            match fill(part, other).filter(|_| is_wanted) {
                 Some((known, rest)) => expanded.extend([known, rest]),
                 None => expanded.extend(["$", part]),
             }
@@ -79,7 +80,10 @@ fn expand(value: &str, all: &BTreeMap<String, String>) -> String {
 }
 
 /// The value of the reference that `text`, which follows a `$`, starts with, and the text after it.
-fn fill<'a>(text: &'a str, all: &'a BTreeMap<String, String>) -> Option<(&'a str, &'a str)> {
+fn fill<'a, 'v: 'a>(
+    text: &'a str,
+    value_of: impl Fn(&str) -> Option<&'v str>,
+) -> Option<(&'a str, &'a str)> {
     let (reference, rest) = match text.strip_prefix('{') {
         Some(braced) => braced.split_once('}')?,
         None => {
@@ -88,8 +92,8 @@ fn fill<'a>(text: &'a str, all: &'a BTreeMap<String, String>) -> Option<(&'a str
         }
     };
     let value = match reference.split_once(":-") {
-        Some((name, default)) => all.get(name).filter(|it| !it.is_empty()).map_or(default, |it| it),
-        None => all.get(reference)?,
+        Some((name, default)) => value_of(name).filter(|it| !it.is_empty()).unwrap_or(default),
+        None => value_of(reference)?,
     };
     Some((value, rest))
 }

@@ -74,6 +74,7 @@ fn public_variable_is_filled_in_as_frameworks_do() {
         ("${API}/v2", "https://shop.example/api/v2"),
         ("${ABSENT:-3000} ${HOST:-other}", "3000 shop.example"),
         ("\\$HOST", "$HOST"),
+        ("${VITE_A:-x} $VITE_A", "x $VITE_A"),
         ("pa$$word ${ABSENT} 5$", "pa$$word ${ABSENT} 5$"),
     ] {
         let file = format!("HOST=shop.example\nAPI=https://${{HOST}}/api\nVITE_A={written}");
