@@ -43,7 +43,7 @@ impl Channel {
         let fault = || invalid("The mail server's URL", "smtps://USER:PASSWORD@HOST");
         let mut url = reqwest::Url::parse(smtp).map_err(|_| fault())?;
         // Left to itself, the library sends the password in the clear,
-        if url.password().is_some() && url.query().is_none() {
+        if url.password().is_some() && url.scheme() == "smtp" {
             url.set_query(Some("tls=required"));
         }
         // and greets as 127.0.0.1, which strict servers refuse. The path is the name to greet with.
