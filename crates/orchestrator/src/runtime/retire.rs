@@ -121,18 +121,20 @@ impl Runtime {
             .list_images(None::<ListImagesOptions>)
             .await
             .map_err(failed("list images"))?;
+        let kept = self.store.kept_images().await?;
+        // A build may be using an earlier one's stage, which no container holds on to.
+        let building = kept.iter().filter(|(.., served)| served.is_none());
+        let building = Vec::from_iter(building.map(|(app, ..)| app.to_string()));
         // A rollback has the image of the deployment that it brought back.
-        let makers =
-            self.store.kept_images().await?.into_iter().filter_map(
-                |(_, id, served)| match served {
-                    Some(Served::Container { image, .. }) => owner.maker_of(&image),
-                    _ => Some(id),
-                },
-            );
+        let makers = kept.into_iter().filter_map(|(_, id, served)| match served {
+            Some(Served::Container { image, .. }) => owner.maker_of(&image),
+            _ => Some(id),
+        });
         let needed: HashSet<DeploymentId> = makers.collect();
         for name in images.iter().flat_map(|image| &image.repo_tags) {
             // The engine refuses while a container still has the image, and the next round tries again.
             if owner.maker_of(name).is_some_and(|maker| !needed.contains(&maker))
+                && !building.iter().any(|app| name.contains(app))
                 && let Err(error) =
                     engine.api.remove_image(name, None::<RemoveImageOptions>, None).await
             {

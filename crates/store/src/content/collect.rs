@@ -62,6 +62,7 @@ impl Store {
                 &values![grace],
             )
         };
+        let mut failure = None;
         for id in self.transact(Mode::Read, unused).await? {
             // The second round comes no sooner for there being many replicas.
             let condemn_or_mark = move |tx: &mut Transaction| {
@@ -77,12 +78,16 @@ impl Store {
             };
             if self.transact(Mode::Write, condemn_or_mark).await? {
                 // The row goes last: nothing else knows of a file that could not be deleted.
-                self.0.packs.delete(id).await?;
+                if let Err(problem) = self.0.packs.delete(id).await {
+                    // One that can't be deleted must not keep the others.
+                    failure = Some(problem);
+                    continue;
+                }
                 let sql = "DELETE FROM packs WHERE id = ?1";
                 self.transact(Mode::WriteLazily, move |tx| tx.execute(sql, &values![id])).await?;
             }
         }
-        Ok(())
+        failure.map_or(Ok(()), Err)
     }
 }
 
