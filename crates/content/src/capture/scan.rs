@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Entries of one folder that are worth a thread of their own.
-pub const SHARE: usize = 2048;
+const SHARE: usize = 2048;
 
 pub struct Listing {
     /// Where the folder really is.
