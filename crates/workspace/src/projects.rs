@@ -255,7 +255,12 @@ impl Workspace {
 pub fn canonical(folder: &Path) -> Result<PathBuf> {
     let found =
         dunce::canonicalize(folder).ok().filter(|found| found.is_dir()).ok_or_else(|| {
-            let message = format!("There is no folder at {}", folder.display());
+            let message = match folder.is_file() {
+                true => {
+                    format!("{} is a file, and only a folder can be published", folder.display())
+                }
+                false => format!("There is no folder at {}", folder.display()),
+            };
             Problem::new(Code::FolderMissing, message, "Choose the folder that holds your site")
         })?;
     if found.to_str().is_none() {

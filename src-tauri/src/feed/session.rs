@@ -143,7 +143,10 @@ impl Session {
     pub fn picture(&self) -> Result<Vec<Update>> {
         // Read before the project, so that the state is at least as new as this press.
         let pressed = self.wishes.borrow().pressed;
-        let project = self.shown_project()?;
+        let mut project = self.shown_project()?;
+        if let Some(project) = project.as_mut().filter(|it| self.desk.surveys.has_changes(it)) {
+            project.note_changes();
+        }
         let log = project.as_ref().map(|project| self.shown_log(project)).transpose()?.flatten();
         let survey = project.as_ref().and_then(|project| self.desk.surveys.of(project));
         let overview = self.desk.overview.borrow().clone();

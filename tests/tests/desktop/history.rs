@@ -14,6 +14,7 @@ async fn a_failure_is_explained_and_history_rolls_back_and_promotes() {
     window.says("Up to date").await;
 
     site.edit("broken");
+    window.stops_seeing(STATE, "Up to date").await;
     window.click("Publish").await;
     window.sees(ALERT, "The previous version is still live").await;
     window.sees("[aria-label='Lines around the error']", "error: the page is broken").await;

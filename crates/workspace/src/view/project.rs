@@ -81,6 +81,16 @@ impl Workspace {
     }
 }
 
+impl ProjectView {
+    /// For a folder that is known to differ from what is live, which is then not "Up to date".
+    pub fn note_changes(&mut self) {
+        if let State::Live { unchanged } = &mut self.state {
+            *unchanged = false;
+            (self.headline, self.detail) = words::describe(self);
+        }
+    }
+}
+
 /// The state while something is under way, or waits.
 fn active(
     presses: &[Press],
