@@ -22,7 +22,10 @@ fn main() {
         let page = fs::File::options().write(true).open(PAGE);
         page.and_then(|page| page.set_modified(newest)).expect("the UI's page is writable");
     }
-    tauri_build::build();
+    // The page has no capabilities. Unless it is given a pattern, Tauri has Cargo watch their
+    // missing folder, and every build then compiles the program again.
+    let attributes = tauri_build::Attributes::new().capabilities_path_pattern("capabilities/*");
+    tauri_build::try_build(attributes).expect("Tauri's settings are valid");
 }
 
 fn last_change(path: impl AsRef<Path>) -> Option<SystemTime> {
