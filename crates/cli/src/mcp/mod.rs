@@ -5,13 +5,9 @@ mod replies;
 mod tools;
 mod waiting;
 
-use std::{
-    collections::HashMap,
-    path::PathBuf,
-    process::ExitCode,
-    sync::{Arc, Mutex},
-};
+use std::{collections::HashMap, path::PathBuf, process::ExitCode, sync::Arc};
 
+use parking_lot::Mutex;
 use rmcp::{ServiceExt, transport::stdio};
 use shiponce_protocol::{DeploymentId, Problem, Result};
 use shiponce_workspace::{Pressed, Workspace};

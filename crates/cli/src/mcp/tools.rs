@@ -238,7 +238,7 @@ impl Agent {
 
     async fn stop(&self, project: ProjectId) -> Result<Stopped> {
         let waiting = self.workspace.project(project)?.waiting;
-        let own = self.presses.lock().map_err(Problem::internal)?.clone();
+        let own = self.presses.lock().clone();
         if let Some(press) =
             waiting.iter().find(|press| own.iter().any(|own| own.id == press.id && !own.joined))
         {

@@ -31,10 +31,7 @@ impl Agent {
             match news? {
                 News::Ended(report) => return Progress::of(&self.workspace, report),
                 News::Watching(deployment, role) => {
-                    self.told
-                        .lock()
-                        .map_err(Problem::internal)?
-                        .insert(deployment.id, pressed.clone());
+                    self.told.lock().insert(deployment.id, pressed.clone());
                     met = (role != Role::Started).then_some((deployment, role));
                     if tell_of_others && met.is_some() {
                         break;
@@ -52,7 +49,7 @@ impl Agent {
 
     pub(super) async fn begin(&self, mut pressed: Pressed) -> Result<Progress> {
         let remarks = std::mem::take(&mut pressed.remarks);
-        self.presses.lock().map_err(Problem::internal)?.push(pressed.clone());
+        self.presses.lock().push(pressed.clone());
         Ok(Progress { remarks, ..self.watch(pressed, PROMPTLY, true).await? })
     }
 
@@ -76,11 +73,11 @@ impl Agent {
         };
         let pressed = match press {
             Some(id) => {
-                let own = self.presses.lock().map_err(Problem::internal)?;
+                let own = self.presses.lock();
                 Some(own.iter().find(|own| own.id == id).cloned().unwrap_or(id.into()))
             }
             None => {
-                let told = self.told.lock().map_err(Problem::internal)?;
+                let told = self.told.lock();
                 deployment.and_then(|id| told.get(&id).cloned())
             }
         };
