@@ -38,10 +38,14 @@ impl Dockerfile {
         })
     }
 
+    /// Each `NAME` or `NAME=default` of every `ARG`.
+    fn declarations(&self) -> impl Iterator<Item = &str> {
+        self.with_verb(&["ARG"]).flat_map(|(_, rest)| rest.split_whitespace())
+    }
+
     /// The names that `ARG` declares.
     pub fn arguments(&self) -> Vec<&str> {
-        let words = self.with_verb(&["ARG"]).flat_map(|(_, rest)| rest.split_whitespace());
-        words.filter_map(|word| word.split('=').next()).collect()
+        self.declarations().filter_map(|word| word.split('=').next()).collect()
     }
 
     /// The paths that `COPY` and `ADD` ask for by name, such as a `dist` that git ignores.

@@ -44,7 +44,8 @@ impl Dockerfile {
         }
         // What looks like a stage may be a here-document's text.
         let (knows_stages, mut stages) = (self.here_document().is_none(), Vec::new());
-        let mut current = Vec::new();
+        // `stages` has the names and numbers of those that have ended.
+        let (mut current, mut number) = (Vec::new(), 0);
         for (line, instruction) in &self.instructions {
             let words = instruction.split_whitespace().skip_while(|it| is_among(it, &["ONBUILD"]));
             let words = Vec::from_iter(words);
@@ -52,9 +53,10 @@ impl Dockerfile {
             let (flags, rest) =
                 rest.split_at(rest.iter().take_while(|it| it.starts_with("--")).count());
             let reach = if is_among(verb, &["FROM"]) && (knows_stages || is_base(rest)) {
-                stages.push(std::mem::take(&mut current));
+                stages.append(&mut current);
                 current.extend(rest.get(2).map(|name| name.to_string()));
-                current.push((stages.len() - 1).to_string());
+                current.push(number.to_string());
+                number += 1;
                 current.retain(|_| knows_stages);
                 let bases = self.spellings(rest.first().unwrap_or(&""), variables);
                 bases.iter().any(|base| may_be_local(base, &stages)).then_some(Reach::Image)
@@ -80,8 +82,8 @@ impl Dockerfile {
         };
         let (argument, fallback) =
             argument.split_once(":-").map_or((argument, None), |it| (it.0, Some(it.1)));
-        let declared = self.with_verb(&["ARG"]).flat_map(|(_, rest)| rest.split_whitespace());
-        let defaults = declared.filter_map(|word| word.strip_prefix(argument)?.strip_prefix('='));
+        let defaults =
+            self.declarations().filter_map(|word| word.strip_prefix(argument)?.strip_prefix('='));
         let values = defaults.chain(fallback).chain(variables.get(argument).map(String::as_str));
         let all = Vec::from_iter(values.map(|value| value.replace(QUOTES, "") + rest));
         if all.is_empty() { vec![name] } else { all }
@@ -93,7 +95,7 @@ fn is_base(words: &[&str]) -> bool {
     words.get(1).is_none_or(|word| is_among(word, &["AS"]))
 }
 
-fn reach_of_flag(flag: &str, stages: &[Vec<String>]) -> Option<Reach> {
+fn reach_of_flag(flag: &str, stages: &[String]) -> Option<Reach> {
     if flag.contains('\\') || QUOTES.iter().any(|quote| flag.matches(*quote).count() % 2 == 1) {
         return Some(Reach::Unclear);
     }
@@ -112,11 +114,11 @@ fn reach_of_flag(flag: &str, stages: &[Vec<String>]) -> Option<Reach> {
     }
 }
 
-fn may_be_local(image: &str, stages: &[Vec<String>]) -> bool {
+fn may_be_local(image: &str, stages: &[String]) -> bool {
     let known = image.split(['$', '\\']).next().unwrap_or_default();
     let could_be =
         |local: &&str| known.starts_with(local) || (known != image && local.starts_with(known));
-    !stages.iter().flatten().any(|stage| stage == image && known == image)
+    !stages.iter().any(|stage| stage == image && known == image)
         && (known.bytes().all(|byte| byte.is_ascii_hexdigit()) || LOCAL.iter().any(could_be))
 }
 
