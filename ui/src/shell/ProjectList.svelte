@@ -2,6 +2,7 @@
 <script lang="ts">
   import type { Glance, Mark, ProjectId } from "../bindings";
   import { folder } from "../format";
+  import { inSight } from "../parts/keys";
   import StateMark from "../parts/StateMark.svelte";
 
   interface Props {
@@ -41,7 +42,8 @@
 
   $effect(() => {
     void [chosen, place];
-    list.querySelector("[aria-selected=true]")?.scrollIntoView({ block: "nearest" });
+    const row = list.querySelector<HTMLElement>("[aria-selected=true]");
+    if (row) inSight(row);
   });
 </script>
 
