@@ -126,9 +126,9 @@ impl Workspace {
                 continue;
             }
             tokio::select! {
-                            biased;
-                            moved = self.move_on(&press) => moved?,
-                            changed = self.until_changed(&press) => changed?,
+                biased;
+                moved = self.move_on(&press) => moved?,
+                changed = self.until_changed(&press) => changed?,
             }
             self.logins.refusals.lock().remove(&id);
         }
